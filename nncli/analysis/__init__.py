@@ -1,0 +1,1 @@
+"""Scores, criteria, theory and diagnosis of a trained network."""

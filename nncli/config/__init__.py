@@ -1,0 +1,1 @@
+"""The config schema, and loading a config with its overrides."""

@@ -1,0 +1,186 @@
+"""Every config key with its type, range and meaning. None stands for "choose for me"."""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field
+
+from nncli.config.limits import MAX_EPOCHS, MAX_LAYERS
+
+Count = Annotated[int, Meta(ge=1, le=MAX_EPOCHS)]
+Whole = Annotated[int, Meta(ge=0, le=MAX_EPOCHS)]
+Seed = Annotated[int, Meta(ge=0, le=2**62)]
+Real = Annotated[float, Meta(ge=-1e300, le=1e300)]
+Positive = Annotated[float, Meta(gt=0, le=1e30)]
+NonNegative = Annotated[float, Meta(ge=0, le=1e30)]
+Fraction = Annotated[float, Meta(ge=0, lt=1)]
+Column = int | str
+Sizes = Annotated[list[Whole], Meta(max_length=MAX_LAYERS)]
+
+Rule = Literal[
+    "hebb", "anti-hebb", "instar", "oja", "delta", "perceptron",
+    "backprop", "adam", "rprop", "bfgs", "lm",
+]  # fmt: skip
+Activation = Literal["sigmoid", "tanh", "relu", "linear", "step"]
+Output = Literal["sigmoid", "tanh", "relu", "linear", "step", "softmax"]
+Loss = Literal["squared", "cross-entropy"]
+Task = Literal["classification", "regression"]
+Judge = Literal["cv", "validation", "train", "aic", "bic", "nic"]
+Metric = Literal["loss", "mse", "rmse", "r2", "accuracy", "balanced_accuracy", "auc"]
+
+
+class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
+    """A mapping in a config file."""
+
+
+class Builtin(Section, frozen=True, kw_only=True):
+    """A dataset that nncli generates. Each takes only some of these settings."""
+
+    name: str
+    bits: Count | None = None
+    table: Annotated[int, Meta(ge=0)] | None = None
+    size: Count | None = None
+    points: Count | None = None
+    noise: NonNegative | None = None
+    test: Fraction | None = None
+    validation: Fraction | None = None
+    seed: Seed = 0
+
+
+class Inline(Section, frozen=True, kw_only=True):
+    """Patterns written in the config: a row of inputs, and a target or a row of them, for each."""
+
+    inputs: list[Real | list[Real]]
+    targets: list[Real | str | list[Real]] | None = None
+    task: Task | None = None
+    test: Fraction | None = None
+    validation: Fraction | None = None
+    seed: Seed = 0
+
+
+class Table(Section, frozen=True, kw_only=True):
+    """A file of rows and columns. A column is given by its name or its 1-based position."""
+
+    path: str
+    target: Column | list[Column] | None = None
+    inputs: Column | list[Column] | None = None
+    ignore: Column | list[Column] | None = None
+    categorical: Column | list[Column] | None = None
+    task: Task | None = None
+    test: Fraction | str | None = None
+    validation: Fraction | str | None = None
+    seed: Seed = 0
+    scale: Literal["standard", "none"] | None = None
+    missing: Literal["impute", "drop", "error"] | None = None
+    missing_values: Real | str | list[Real | str] | None = None
+    group: Column | None = None
+    time: Column | None = None
+    lags: Count | None = None
+    horizon: Count | None = None
+    positive: str | None = None
+    header: bool | Count | None = None
+    encoding: str | None = None
+    sheet: Column | None = None
+
+
+DatasetSpec = Builtin | Inline | Table
+
+
+class Init(Section, frozen=True, kw_only=True):
+    """The starting weights: uniform in ±range, a flat list, or those of an earlier run."""
+
+    range: NonNegative | Literal["auto"] | None = None
+    weights: list[Real] | None = None
+    run: str | None = field(default=None, name="from")
+
+
+class Stop(Section, frozen=True, kw_only=True):
+    """Reasons to end before the last epoch."""
+
+    loss: NonNegative | None = None
+    accuracy: Annotated[float, Meta(gt=0, le=1)] | None = None
+    patience: Count | None = None
+    tolerance: NonNegative | None = None
+
+
+class Jitter(Section, frozen=True, kw_only=True):
+    """Standard deviations of the fresh noise added at each presentation."""
+
+    inputs: NonNegative = 0.0
+    targets: NonNegative = 0.0
+
+
+class Association(Section, frozen=True, kw_only=True):
+    """The perceptron's fixed middle layer."""
+
+    kind: Literal["random", "minterms", "masks"]
+    units: Count | None = None
+    diameter: Count | None = None
+    order: Count | None = None
+    symmetry: Literal["none", "permutation", "cyclic", "mirror"] | None = None
+
+
+class Prune(Section, frozen=True, kw_only=True):
+    """Cut links and retrain, down to `weights` or while `metric` stays within `tolerance`."""
+
+    method: Literal["magnitude", "obs"] = "obs"
+    weights: Count | None = None
+    metric: Literal["accuracy", "loss"] | None = None
+    tolerance: NonNegative | None = None
+    epochs: Whole | None = None
+
+
+class Grow(Section, frozen=True, kw_only=True):
+    """Add a hidden unit whenever the error falls by less than `trigger` over `window` epochs."""
+
+    max_hidden: Count = 32
+    window: Count | None = None
+    trigger: Positive | None = None
+
+
+class Compare(Section, frozen=True, kw_only=True):
+    """Defaults for `nncli compare`."""
+
+    hidden: Whole | str | list[Whole | str | Sizes] | None = None
+    vary: dict[str, Any] | None = None
+    seeds: Count | None = None
+    folds: Annotated[int, Meta(ge=2)] | None = None
+    by: Judge | None = None
+    metric: Metric | None = None
+
+
+class Config(Section, frozen=True, kw_only=True):
+    """An nncli experiment."""
+
+    name: str | None = None
+    rule: Rule | None = None
+    topology: (
+        Annotated[list[Count | Literal["auto"]], Meta(min_length=2, max_length=MAX_LAYERS)] | None
+    ) = None
+    hidden: Whole | Sizes | None = None
+    activation: Activation | None = None
+    output: Output | None = None
+    gain: Positive | None = None
+    bias: bool | None = None
+    association: Association | None = None
+    loss: Loss | None = None
+    decay: NonNegative | Literal["auto"] | None = None
+    class_weight: Literal["balanced"] | dict[str, NonNegative] | None = None
+    eta: Positive | None = None
+    momentum: Fraction | None = None
+    forgetting: Fraction | None = None
+    epochs: Whole | None = None
+    batch: Count | Literal["full"] | None = None
+    shuffle: bool | None = None
+    jitter: Jitter | None = None
+    init: Init | None = None
+    seed: Seed | None = None
+    restarts: Count | None = None
+    stop: Stop | None = None
+    precision: Literal["float64", "float32"] | None = None
+    prune: Prune | None = None
+    grow: Grow | None = None
+    show_every: Count | None = None
+    # One of DatasetSpec. msgspec cannot tell the three apart without a tag, so loading does.
+    dataset: Any
+    compare: Compare | None = None
+    expect: dict[str, Any] | None = None

@@ -1,0 +1,1 @@
+"""Built-in datasets, the table reader, column encoding and splits."""

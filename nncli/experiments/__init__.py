@@ -1,0 +1,1 @@
+"""Whole experiments: run the driver, then save and show what it yields."""

@@ -1,0 +1,34 @@
+"""What nncli says to its user besides results: refusals and notes."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class UserError(Exception):
+    """Bad config, data or usage. The message names the place and the remedy.
+
+    `key` is the dotted config key at fault, if there is one. Whoever knows where that key was
+    written puts the file and line before the message.
+    """
+
+    def __init__(self, message: str, key: str | None = None) -> None:
+        super().__init__(message)
+        self.key = key
+
+
+class Note(NamedTuple):
+    """A remark on a run: a stable code for scripts, then what happened and what to try."""
+
+    code: str
+    message: str
+
+
+def suggest(word: str, options: Iterable[str]) -> str:
+    """A sentence that offers the option nearest to a misspelt word, or else lists them."""
+    import difflib
+
+    known = {option.casefold(): option for option in options}
+    if close := difflib.get_close_matches(word.casefold(), known, n=1):
+        return f"Did you mean '{known[close[0]]}'?"
+    names = list(known.values())
+    return f"Choose from: {', '.join(names[:30])}{', …' if len(names) > 30 else ''}."

@@ -1,0 +1,1 @@
+"""Layers, activations and losses, and the forward and backward pass."""

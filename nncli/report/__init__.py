@@ -1,0 +1,1 @@
+"""Terminal tables, plots and the HTML page. They read results and compute none."""

@@ -1,0 +1,1 @@
+"""The learning rules, and the one driver that runs them."""
