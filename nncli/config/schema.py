@@ -73,12 +73,13 @@ class Table(Section, frozen=True, kw_only=True):
     missing: Literal["impute", "drop", "error"] | None = None
     missing_values: Real | str | list[Real | str] | None = None
     group: Column | None = None
-    time: Column | None = None
+    time: bool | Column | None = None
     lags: Count | None = None
     horizon: Count | None = None
     positive: str | None = None
     header: bool | Count | None = None
     encoding: str | None = None
+    decimal: Literal[".", ","] | None = None
     sheet: Column | None = None
 
 

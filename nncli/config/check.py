@@ -1,0 +1,131 @@
+"""Check plain values against the schema, and word what is wrong with them."""
+
+import functools
+import re
+from typing import Any
+
+import msgspec
+import msgspec.inspect as kinds
+
+from nncli.config.document import key_of, scalar
+from nncli.config.schema import Builtin, Config, Inline, Table
+from nncli.messages import UserError, suggest
+
+# What other tools call some of our keys.
+_ELSEWHERE = {
+    **dict.fromkeys(("lr", "learning_rate", "learning_rate_init"), "eta"),
+    **dict.fromkeys(("maxit", "max_iter"), "epochs"),
+    **dict.fromkeys(("size", "hidden_layer_sizes"), "hidden"),
+    **dict.fromkeys(("solver", "optimizer"), "rule"),
+    **dict.fromkeys(("alpha", "weight_decay"), "decay"),
+    "random_state": "seed",
+}
+_PLAIN_WORDS = {
+    "`float`": "a number",
+    "`int`": "a whole number",
+    "`str`": "text",
+    "`bool`": "true or false",
+    "`array`": "a list such as [1, 2]",
+    "`object`": "a mapping such as {key: value}",
+    "`null`": "nothing",
+}
+
+
+def checked(values: dict[str, Any]) -> Config:
+    """`values` has the schema's spelling of its top-level keys, and a mapping for its dataset."""
+    if not isinstance(values.get("dataset"), dict):
+        _tidy(values, _info(Config), "")  # a misspelt `dataset` is the likelier cause
+        raise UserError("'dataset' is needed: add a line such as 'dataset: xor'.", "dataset")
+    config = _convert(values, Config, "")
+    keys = {key_of(key) for key in values["dataset"]}
+    kind = Table if "path" in keys else Builtin if "name" in keys else Inline
+    if kind is Inline and ("inputs" not in keys or "target" in keys):
+        problem = "'dataset' needs a 'name', a 'path', or 'inputs' and 'targets'"
+        raise UserError(f"{problem}; it has {', '.join(sorted(keys)) or 'nothing'}.", "dataset")
+    return msgspec.structs.replace(config, dataset=_convert(values["dataset"], kind, "dataset."))
+
+
+@functools.cache
+def _info(section: type) -> kinds.Type:
+    return kinds.type_info(section)
+
+
+def _convert(values: dict[str, Any], section: type, prefix: str) -> Any:
+    values = _tidy(values, _info(section), prefix)
+    try:
+        return msgspec.convert(values, section)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$.")
+        place = prefix + place.rstrip("`")
+        problem = re.sub(r"`([\w |]+)`", _in_plain_words, problem).replace("Object missing", "needs the")
+        problem = problem[0].lower() + problem[1:]
+        raise UserError(f"'{place}': {problem}.", place.partition("[")[0]) from None
+
+
+def _in_plain_words(types: re.Match[str]) -> str:
+    names = [name for name in types[1].split(" | ") if name != "null"] or ["null"]
+    return " or ".join(_PLAIN_WORDS.get(f"`{name}`", f"'{name}'") for name in names)
+
+
+def _tidy(value: Any, kind: kinds.Type, path: str) -> Any:
+    """Forgive how a value was typed (its case, width or quotes), and catch unknown words."""
+    options = {type(k): k for k in (kind.types if isinstance(kind, kinds.UnionType) else [kind])}
+    section: Any = options.get(kinds.StructType)
+    if isinstance(value, dict) and section:
+        fields = {field.encode_name: field.type for field in section.fields}
+        for key in value:
+            if key_of(key) not in fields:
+                raise _unknown_key(key, list(fields), path)
+        return {
+            key_of(key): _tidy(item, fields[key_of(key)], f"{path}{key_of(key)}.")
+            for key, item in value.items()
+            if item is not None
+        }
+    container: Any = options.get(kinds.ListType if isinstance(value, list) else kinds.DictType)
+    if isinstance(value, list) and container:
+        return [v if type(v) is float and v % 1 else _tidy(v, container.item_type, path) for v in value]
+    if isinstance(value, dict) and container:
+        return {str(key): _tidy(item, container.value_type, path) for key, item in value.items()}
+    if kinds.AnyType in options or isinstance(value, dict | list):
+        return value
+    return _tidy_scalar(value, options, path.rstrip("."))
+
+
+def _tidy_scalar(value: Any, options: dict[type, Any], key: str) -> Any:
+    numeric = kinds.FloatType in options or kinds.IntType in options
+    if kinds.StrType in options:
+        if isinstance(value, float) and kinds.FloatType not in options:
+            return str(value)
+        return str(value).lower() if isinstance(value, bool) or not numeric and isinstance(value, int) else value
+    if isinstance(value, str):
+        word = key_of(value).replace("−", "-")
+        choices = options[kinds.LiteralType].values if kinds.LiteralType in options else ()
+        if (keyword := re.sub("[_ ]", "-", word)) in choices or word in choices:
+            return word if word in choices else keyword
+        if kinds.BoolType in options and word in ("yes", "no", "on", "off"):
+            return word in ("yes", "on")
+        if word.startswith("[") and word.endswith("]") and kinds.ListType in options:
+            return _tidy(word[1:-1].split(","), options[kinds.ListType], key)
+        value = scalar(re.sub(r"^0+(?=\d)|(?<=\d)_(?=\d)", "", word))
+        if isinstance(value, str) and re.fullmatch(r"[-\d.]+(, ?[\d.]+)+", value):
+            advice = "a decimal with a point" if kinds.FloatType in options else "no separators"
+            advice = f"a list in brackets, [{value}]" if kinds.ListType in options else advice
+            raise UserError(f"'{key}: {value}' is ambiguous. Write {advice}.", key)
+        if isinstance(value, str) and choices:
+            advice = suggest(value, choices) + (" It may also be a number." if numeric else "")
+            raise UserError(f"'{key}' cannot be '{value}'. {advice}", key)
+    whole = isinstance(value, float) and value.is_integer() and kinds.IntType in options
+    return int(value) if whole else value
+
+
+def _unknown_key(key: str, known: list[str], path: str) -> UserError:
+    word = key_of(key)
+    if ":" in word or "=" in word:
+        advice = "Write a key, a colon, a space and then the value."
+    elif _ELSEWHERE.get(word) in known:
+        advice = f"Here it is called '{_ELSEWHERE[word]}'."
+    elif not path and word in Table.__struct_fields__ + Builtin.__struct_fields__:
+        advice = f"It belongs to the dataset: 'dataset.{word}'."
+    else:
+        advice = suggest(word, known)
+    return UserError(f"unknown key '{path}{key}'. {advice}", path + word)

@@ -1,0 +1,91 @@
+"""How Numba compiles the engine, and where it keeps the result.
+
+Nothing is compiled with fast-math, so the compiler never reorders or fuses arithmetic on its
+own. That is why a model gets the same bits alone, in a lane, on any thread and after a resume.
+"""
+
+import contextlib
+import functools
+import hashlib
+import logging
+import os
+import sys
+import tempfile
+import threading
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, cast
+
+import llvmlite.binding
+import numba
+import platformdirs
+
+# Kernels allocate nothing, so they do without Numba's runtime and its reference counting.
+OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+_log = logging.getLogger("nncli")
+_first_call = threading.Lock()
+
+
+class Kernel:
+    """A compiled function that Python calls. It releases the GIL and is cached on disk."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+        self._variants: dict[Any, Callable[..., Any]] = {}
+
+    def variant(self, name: str, precision: Any, example: tuple[Any, ...]) -> Callable[..., Any]:
+        """The machine code for arguments typed like `example`: one set of types for a precision."""
+        if precision not in self._variants:
+            with _first_call:
+                if precision not in self._variants:
+                    signature = tuple(map(numba.typeof, example))
+                    self._variants[precision] = self._load(f"{name} in {precision}", signature)
+        return self._variants[precision]
+
+    def _load(self, name: str, signature: tuple[Any, ...]) -> Callable[..., Any]:
+        folder = _cache_folder()
+        dispatcher = numba.njit(self._function, nogil=True, **OPTIONS)
+        if folder is None:
+            _log.info("Compiling %s. There is no writable cache folder to keep it in.", name)
+            return cast(Callable[..., Any], dispatcher.compile(signature))
+        # A folder per variant: Numba's index is not safe against two writers at once.
+        folder = folder / "".join(filter(str.isalnum, name))
+        try:
+            folder.mkdir(exist_ok=True)
+            users_own, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+            dispatcher.enable_caching()
+            numba.config.CACHE_DIR = users_own
+            if not (folder / "ready").exists():
+                import filelock
+
+                _log.info("Compiling %s for this machine. Later runs will skip this.", name)
+                with filelock.FileLock(folder / "lock"):
+                    dispatcher.compile(signature)
+                    (folder / "ready").touch()
+        except OSError:  # the disk is full: do without the cache
+            if signature not in dispatcher.overloads:
+                dispatcher = numba.njit(self._function, nogil=True, **OPTIONS)
+        return cast(Callable[..., Any], dispatcher.compile(signature))
+
+
+@functools.cache
+def _cache_folder() -> Path | None:
+    """A per-user folder, keyed on all the kernel sources and on what compiles them.
+
+    Numba by itself would miss a change to a function that a kernel calls in another file.
+    """
+    package = Path(__file__).parent.parent
+    key = hashlib.sha256(
+        f"{sys.version} {numba.__version__} {llvmlite.binding.get_host_cpu_name()}".encode()
+    )
+    for source in sorted([*package.glob("network/*.py"), *package.glob("rules/*.py")]):
+        key.update(f"{source} {source.stat().st_mtime_ns} {source.stat().st_size}".encode())
+    with contextlib.suppress(OSError, RuntimeError):  # RuntimeError: there is no home folder
+        root = os.environ.get("NNCLI_CACHE_DIR") or platformdirs.user_cache_dir("nncli")
+        folder = Path(root, key.hexdigest()[:16])
+        if folder.is_absolute() or "NNCLI_CACHE_DIR" in os.environ:
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            return folder
+    return None

@@ -1,0 +1,235 @@
+"""A Numba type for a few numbers that the processor handles with one instruction.
+
+A `Pack` behaves like a number: `1 / (1 + u)` works on each of its elements, and a plain number
+beside it takes its precision. So the formulas elsewhere read as formulas, and vectorise whatever
+the compiler's own heuristics would have decided. Nothing here is about neural networks.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+REGISTER_BYTES = 32
+SLACK = 32  # spare elements after a buffer, since a pack may reach past the last one in use
+
+Pack = Any  # these two exist only in compiled code
+Pointer = Any
+
+
+class PackType(types.Type):
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Pack({dtype}, {count})")
+
+
+@register_model(PackType)
+class PackModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, pack: PackType) -> None:
+        element = manager.lookup(pack.dtype).get_value_type()
+        super().__init__(manager, pack, ir.VectorType(element, pack.count))
+
+
+def _pack_among(kinds: Any) -> Any:
+    return next((kind for kind in kinds if isinstance(kind, PackType)), None)
+
+
+def _packed(context: Any, builder: Any, pack: PackType, kinds: Any, values: Any) -> list[Any]:
+    """The values as packs: a plain number is repeated in every element."""
+    empty = context.get_value_type(pack)(ir.Undefined)
+    first = ir.VectorType(cgutils.int32_t, pack.count)(None)
+    packs = []
+    for kind, value in zip(kinds, values, strict=True):
+        if not isinstance(kind, PackType):
+            number = context.cast(builder, value, kind, pack.dtype)
+            one = builder.insert_element(empty, number, cgutils.int32_t(0))
+            value = builder.shuffle_vector(one, empty, first)
+        packs.append(value)
+    return packs
+
+
+def _define(symbol: Any, emit: Callable[..., Any], compares: bool = False) -> None:
+    """Give packs a binary operator."""
+
+    @type_callable(symbol)
+    def infer(context: Any) -> Any:
+        def result(left: Any, right: Any) -> Any:
+            pack = _pack_among((left, right))
+            return PackType(types.boolean, pack.count) if pack and compares else pack
+
+        return result
+
+    @lower_builtin(symbol, PackType, PackType)
+    @lower_builtin(symbol, PackType, types.Number)
+    @lower_builtin(symbol, types.Number, PackType)
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        kinds = signature.args
+        return emit(builder, *_packed(context, builder, _pack_among(kinds), kinds, values))
+
+
+_define(operator.add, ir.IRBuilder.fadd)
+_define(operator.sub, ir.IRBuilder.fsub)
+_define(operator.mul, ir.IRBuilder.fmul)
+_define(operator.truediv, ir.IRBuilder.fdiv)
+_define(operator.lt, lambda builder, a, b: builder.fcmp_ordered("<", a, b), compares=True)
+_define(operator.gt, lambda builder, a, b: builder.fcmp_ordered(">", a, b), compares=True)
+
+
+@intrinsic
+def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """a·b + c, in one instruction where the processor has it."""
+    pack = _pack_among((a, b, c))
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector = context.get_value_type(pack)
+        name = f"llvm.fmuladd.v{pack.count}f{pack.dtype.bitwidth}"
+        kind = ir.FunctionType(vector, [vector] * 3)
+        function = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.call(function, _packed(context, builder, pack, signature.args, values))
+
+    return pack(a, b, c), emit
+
+
+@intrinsic
+def where(typing: Any, condition: Any, yes: Any, no: Any) -> Any:
+    """Element by element, `yes` where the condition holds and `no` elsewhere."""
+    pack = _pack_among((yes, no))
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        choices = _packed(context, builder, pack, signature.args[1:], values[1:])
+        return builder.select(values[0], *choices)
+
+    return pack(condition, yes, no), emit
+
+
+@intrinsic
+def filled(typing: Any, like: Any, number: Any) -> Any:
+    """A pack of the same type as `like` that holds one number throughout."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _packed(context, builder, like, signature.args[1:], values[1:])[0]
+
+    return like(like, number), emit
+
+
+@intrinsic
+def bit_width(typing: Any, holder: Any) -> Any:
+    """64 or 32: the precision of a pack or a pointer, as a constant."""
+    bits = holder.dtype.bitwidth
+    return types.intp(holder), lambda context, *_: context.get_constant(types.intp, bits)
+
+
+@intrinsic
+def shift_bits(typing: Any, pack: Any, places: Any) -> Any:
+    """Each element's bit pattern moved to the left, and read as a number again."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        whole = PackType(types.Integer.from_bitwidth(pack.dtype.bitwidth), pack.count)
+        [by] = _packed(context, builder, whole, signature.args[1:], values[1:])
+        shifted = builder.shl(builder.bitcast(values[0], by.type), by)
+        return builder.bitcast(shifted, values[0].type)
+
+    return pack(pack, places), emit
+
+
+@intrinsic
+def pointer(typing: Any, source: Any, offset: Any) -> Any:
+    """The address of element `offset` of a contiguous array, or that far on from a pointer."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = values[0]
+        if isinstance(source, types.Array):
+            start = context.make_array(source)(context, builder, start).data
+        return builder.gep(start, [values[1]])
+
+    return types.CPointer(source.dtype)(source, types.intp), emit
+
+
+def loader(count: Callable[[int], int]) -> Any:
+    """A function `load(pointer, offset)` for packs of `count(numbers in a register)` elements."""
+
+    @intrinsic
+    def load(typing: Any, source: Any, offset: Any) -> Any:
+        pack = PackType(source.dtype, count(REGISTER_BYTES * 8 // source.dtype.bitwidth))
+
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            vector = context.get_value_type(pack).as_pointer()
+            address = builder.bitcast(builder.gep(values[0], [values[1]]), vector)
+            return builder.load(address, align=1)
+
+        return pack(source, types.intp), emit
+
+    return load
+
+
+load = loader(lambda register: 2 * register)
+
+
+@intrinsic
+def length(typing: Any, pack: Any) -> Any:
+    """The number of elements in a pack, as a constant."""
+    return types.intp(pack), lambda context, *_: context.get_constant(types.intp, pack.count)
+
+
+def _store(builder: Any, address: Any, pack: Any) -> None:
+    builder.store(pack, builder.bitcast(address, pack.type.as_pointer()), align=1)
+
+
+@intrinsic
+def store(typing: Any, target: Any, offset: Any, pack: Any) -> Any:
+    """Write a pack at `offset` elements from a pointer."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        _store(builder, builder.gep(values[0], [values[1]]), values[2])
+
+    return types.void(target, types.intp, pack), emit
+
+
+@intrinsic
+def store_first(typing: Any, target: Any, offset: Any, pack: Any, count: Any) -> Any:
+    """Like `store`, for the first `count` elements only. A masked store is slow on AMD."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address, vector, wanted = builder.gep(values[0], [values[1]]), values[2], values[3]
+        whole = builder.icmp_signed(">=", wanted, wanted.type(pack.count))
+        with builder.if_else(whole) as (all_of_it, part_of_it):
+            with all_of_it:
+                _store(builder, address, vector)
+            with part_of_it:
+                for index in map(wanted.type, range(pack.count - 1)):
+                    with builder.if_then(builder.icmp_signed("<", index, wanted)):
+                        element = builder.extract_element(vector, index)
+                        builder.store(element, builder.gep(address, [index]))
+
+    return types.void(target, types.intp, pack, types.intp), emit
+
+
+@intrinsic
+def prefetch(typing: Any, source: Any) -> Any:
+    """Ask for the memory at a pointer to be brought into the cache."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, keep, as_data = map(cgutils.int32_t, (0, 3, 1))
+        address = builder.bitcast(values[0], cgutils.voidptr_t)
+        builder.call(function, [address, for_reading, keep, as_data])
+
+    return types.void(source), emit
+
+
+@intrinsic
+def total(typing: Any, pack: Any) -> Any:
+    """The sum of a pack's elements, taken pair by pair, as a float64."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        terms = [builder.extract_element(values[0], cgutils.int32_t(k)) for k in range(pack.count)]
+        while half := len(terms) // 2:
+            terms = list(map(builder.fadd, terms[:half], terms[half:]))
+        return context.cast(builder, terms[0], pack.dtype, types.float64)
+
+    return types.float64(pack), emit
