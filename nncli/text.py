@@ -3,11 +3,27 @@
 from nncli.messages import UserError
 
 # With every encoding allowed, detection goes wrong on short files.
-ENCODINGS = ["utf_8", "utf_16", "cp932", "cp1252"]
+ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp932", "cp1252")
 
 
 def decode(raw: bytes, encoding: str | None = None) -> str:
-    """The text, without a byte-order mark. The encoding is detected unless it is given."""
-    from charset_normalizer import from_bytes
+    """The text, without a byte-order mark. The encoding is detected unless it is given.
 
-    return str(from_bytes(raw, cp_isolation=ENCODINGS).best())
+    The message of a UserError does not name the file: the caller puts that before it.
+    """
+    import chardet
+
+    name = encoding or chardet.detect(
+        raw, include_encodings=ENCODINGS, max_bytes=len(raw) + 1, compat_names=False
+    ).get("encoding")
+    if name is None:
+        raise UserError("This is not a text file. Save it as UTF-8 text.")
+    try:
+        return raw.decode(name).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise UserError(f"Line {line} is not valid {name} text. Save the file as UTF-8.") from None
+    except (LookupError, ValueError):
+        raise UserError(
+            f"There is no encoding '{name}'. Usual ones are utf-8, utf-16, cp932 and cp1252."
+        ) from None

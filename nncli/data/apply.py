@@ -1,0 +1,152 @@
+"""New rows under a trained model's encoding, for `predict` and `evaluate`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from nncli.config.schema import Column
+from nncli.data.encoding import Encoding
+from nncli.data.table.cells import Cells
+from nncli.data.table.extract import Extract, align, extract
+from nncli.data.table.files import read_file
+from nncli.data.table.frames import from_memory
+from nncli.data.table.sheet import Options, Sheet, counted
+from nncli.data.table.usable import gap_list, unseen_category_note, unseen_class_note
+from nncli.messages import Note, UserError
+
+MANY_ROWS = 10  # in this many rows, a wholly blank column is a faulty export rather than chance
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A row of x for each row given or, when labelled, for each that can be scored."""
+
+    x: np.ndarray
+    t: np.ndarray | None
+    kept: dict[str, pl.Series]  # text, as the user wrote it, with null for an empty cell
+    notes: list[Note]
+    usable: np.ndarray | None = None  # in a series, the rows that have enough history
+
+
+def encode(
+    encoding: Encoding,
+    rows: Any,
+    *,
+    strict: bool = False,
+    labelled: bool = False,
+    keep: Sequence[Column] = (),
+    precision: str = "float64",
+) -> Encoded:
+    """Encode a file, "-" for standard input, or a table in memory.
+
+    Blank cells, stray words and unseen categories are imputed and counted, or refused if `strict`.
+    In a series, row i forecasts the value `horizon` steps after it.
+    """
+    sheet = _read(encoding, rows, labelled, keep)
+    if not len(sheet):
+        raise UserError(f"{sheet.origin} has no rows of data.")
+    kept = {name: sheet.columns[name].cast(pl.String) for name in map(sheet.find, keep)}
+    reading = encoding.reading
+    aligned = align(sheet, encoding, labelled=labelled)
+    cells = Cells(aligned, reading.missing_values, usual_decimal=reading.decimal)
+    found = extract(cells, encoding, labelled=labelled, forecast=True)
+    notes = sheet.notes + [Note("layout", c) for c in sheet.choices if sheet.named]
+    notes += cells.decimal_notes() + _input_notes(cells, encoding, found, strict)
+    if not found.has_history.any():
+        lags = 1 + max(each.lag or 0 for each in encoding.inputs)
+        raise UserError(f"{sheet.origin} is too short: a forecast needs {lags} rows of history.")
+
+    if not labelled:
+        x = encoding.encode_inputs(found.x, np.arange(len(sheet)), precision)
+        return Encoded(x, None, kept, notes, found.has_history if reading.horizon else None)
+    scored = np.flatnonzero(found.has_history & found.has_target)
+    notes += _target_notes(cells, encoding, found, len(sheet) - len(scored), strict)
+    return Encoded(
+        encoding.encode_inputs(found.x, scored, precision),
+        encoding.encode_targets(found.t[scored], precision),
+        {name: column.gather(scored) for name, column in kept.items()},
+        notes,
+    )
+
+
+def _read(encoding: Encoding, rows: Any, labelled: bool, keep: Sequence[Column]) -> Sheet:
+    if isinstance(rows, str | os.PathLike):
+        labels = [each.column for each in encoding.inputs if each.categories]
+        options = Options(
+            encoding=encoding.reading.encoding,
+            expected=encoding.reading.columns,
+            verbatim=[*keep, *labels],
+            every_row=not labelled,
+        )
+        return read_file(os.fspath(rows), options)
+    is_flat = isinstance(rows, list | tuple | np.ndarray) and all(
+        cell is None or np.isscalar(cell) for cell in rows[:1]
+    )
+    if is_flat and len(rows) and len({each.column for each in encoding.inputs}) > 1:
+        rows = [list(rows)]  # one row; for a model with one input, it is that column
+    sheet, targets = from_memory(rows)
+    if not sheet.named or not targets or len(targets) != len(encoding.targets):
+        return sheet
+    # The y of a pair is the target, whatever it is called.
+    inputs = {name: column for name, column in sheet.columns.items() if name not in targets}
+    named = {new: sheet.columns[old] for new, old in zip(encoding.targets, targets, strict=True)}
+    return Sheet(origin=sheet.origin, columns=inputs | named, lines=sheet.lines)
+
+
+def _input_notes(cells: Cells, encoding: Encoding, found: Extract, strict: bool) -> list[Note]:
+    categories = {each.column: each.categories for each in encoding.inputs}
+    notes, unseen, gaps = [], {}, {}
+    for name, values in found.inputs.items():
+        known, rows = categories[name], len(values.raw)
+        is_tick = known is not None and len(known) == 1  # blank is its other value
+        gaps[name] = 0 if is_tick else values.blanks
+        if rows >= MANY_ROWS and (gaps[name] == rows or (not known and not values.raw.count())):
+            cause = f" {cells.stray(name)}." if len(values.odd) else ""
+            raise UserError(
+                f"{cells.sheet.origin}: the column '{name}' is blank or unusable in all {rows:,} "
+                f"rows, and the model needs it.{cause}"
+            )
+        if strict and gaps[name]:
+            raise _refusal(f"{cells.sheet.place(values.first_blank, name)} is blank")
+        if len(values.odd) and known:
+            if strict:
+                raise _refusal(f"{cells.quote(name, values.odd[0])} is an unseen category")
+            unseen[name] = values
+        elif len(values.odd):
+            if strict:
+                raise _refusal(cells.stray(name))
+            notes.append(Note("stray-word", f"{cells.stray(name)}, and counts as blank."))
+    if any(gaps.values()):
+        notes.append(Note("blank-cells", f"{cells.sheet.origin}: imputed {gap_list(gaps)}."))
+    return notes + ([unseen_category_note(cells, unseen)] if unseen else [])
+
+
+def _target_notes(
+    cells: Cells, encoding: Encoding, found: Extract, dropped: int, strict: bool
+) -> list[Note]:
+    notes = []
+    for target in encoding.outputs:
+        name, odd = target.column, found.targets[target.column].odd
+        if len(odd) and strict:
+            raise _refusal(f"{cells.quote(name, odd[0])} is not a value the model can predict")
+        if len(odd) and target.classes:
+            notes.append(unseen_class_note(cells, name, odd))
+        elif len(odd):
+            notes.append(Note("stray-word", f"{cells.stray(name)}."))
+    if dropped == len(cells.sheet):
+        cause = f" {notes[0].message}" if notes else ""
+        raise UserError(f"{cells.sheet.origin} has no row with a known target to score.{cause}")
+    if dropped:
+        lack = (
+            "a usable target or enough history" if encoding.reading.horizon else "a usable target"
+        )
+        notes.append(Note("no-target", f"Left out {counted(dropped, 'row')} without {lack}."))
+    return notes
+
+
+def _refusal(problem: str) -> UserError:
+    return UserError(f"{problem}. Correct it, or leave out --strict to carry on past it.")

@@ -1,0 +1,111 @@
+"""From the rows under a header to a Sheet: empty rows and columns, footers and totals go."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+
+from nncli.data.labels import label_key
+from nncli.data.table.layout import Layout
+from nncli.data.table.sheet import Options, Sheet, counted, listing, unique_names
+from nncli.data.table.spelling import decimal_mark, is_word, parse_numbers
+from nncli.messages import Note
+
+FOOTER_ROWS = 10
+_SUMMARY = re.compile(
+    r"((grand )?totals?|sum|summe|gesamt|average|mean|合計|総計|計|平均) ?:?( \(.*\))?"
+)
+
+
+def tidy(
+    origin: str,
+    frame: pl.DataFrame,
+    lines: np.ndarray,
+    layout: Layout,
+    options: Options,
+    *,
+    separator: str | None = None,
+    notes: Sequence[Note] = (),
+) -> Sheet:
+    """`frame` has a column for each of the layout's, in which an empty cell is null."""
+    written = layout.names or [""] * layout.width
+    choices = []
+    if layout.preamble:
+        choices.append(f"Skipped {counted(len(layout.preamble), 'line')} above the table.")
+    if layout.subheadings:
+        choices.append(f"Read line {listing(layout.subheadings)} as units or subheadings.")
+    if layout.names is None:
+        choices.append("Found no header, so the columns are named by position.")
+
+    empty = frame.select(pl.all_horizontal(pl.all().is_null())).to_series().to_numpy()
+    drop = empty.copy()
+    if options.every_row and not empty.all():
+        drop[: np.flatnonzero(~empty)[-1]] = False
+    if (repeats := _repeated_headers(frame, layout)).any():
+        choices.append(f"Skipped the header's repeats at line {listing(lines[repeats].tolist())}.")
+        drop |= repeats
+    if not options.every_row and (footers := _footers(frame, np.flatnonzero(~drop))):
+        choices.append(f"Skipped line {listing(lines[footers].tolist())}: totals or a footnote.")
+        drop[footers] = True
+    if drop.any():
+        frame, lines = frame.filter(~drop), lines[~drop]
+
+    series = frame.get_columns()
+    kept = [at for at, each in enumerate(series) if written[at] or each.null_count() < len(each)]
+    if layout.names is None:
+        # Without names, only its position says which column is which.
+        kept = list(range(len(series) if options.every_row else max(kept, default=-1) + 1))
+    names = unique_names([written[at] for at in kept])
+    return Sheet(
+        origin=origin,
+        columns={name: series[at] for name, at in zip(names, kept, strict=True)},
+        lines=lines,
+        named=layout.names is not None,
+        separator=separator,
+        preamble=layout.preamble,
+        choices=choices,
+        notes=list(notes),
+    )
+
+
+def _repeated_headers(frame: pl.DataFrame, layout: Layout) -> np.ndarray:
+    """Rows that are the header again, as where files were joined end to end."""
+    pairs = [(frame.columns[at], name) for at, name in enumerate(layout.names or ()) if name][:10]
+    if len(pairs) < 2 or any(frame.schema[column] != pl.String for column, _ in pairs):
+        return np.zeros(len(frame), bool)
+    same = [pl.col(column).str.strip_chars(" \ufeff").eq_missing(name) for column, name in pairs]
+    return frame.select(pl.all_horizontal(same)).to_series().to_numpy()
+
+
+def _footers(frame: pl.DataFrame, rows: np.ndarray) -> list[int]:
+    """The last rows, for as long as they are remarks on the table or summaries of it."""
+    count = len(rows)
+    while count > max(3, len(rows) - FOOTER_ROWS) and _is_footer(frame, rows[:count]):
+        count -= 1
+    return rows[count:].tolist()
+
+
+def _is_footer(frame: pl.DataFrame, rows: np.ndarray) -> bool:
+    last = frame.row(int(rows[-1]))
+    cells = [(at, str(cell)) for at, cell in enumerate(last) if cell is not None]
+    at, first = cells[0]
+    if is_word(first):
+        is_unique = (frame.to_series(at) == last[at]).sum() == 1
+        if is_unique and (
+            len(cells) == 1 < frame.width - 1 or _SUMMARY.fullmatch(label_key(first))
+        ):
+            return True
+    # An unlabelled total: every number in the row is the sum of those above it.
+    sums = 0
+    for at, cell in cells[:20]:
+        if is_word(cell):
+            continue
+        column = frame.to_series(at).gather(rows)
+        if column.dtype == pl.String:
+            column = parse_numbers(column, decimal_mark(column.head(100)) or ".")
+        total, above = column[-1], column.head(-1)
+        if total is None or not np.isclose(total, float(above.sum()), rtol=1e-6):
+            return False
+        sums += total != 0 and (above != 0).sum() > 4
+    return sums >= 2
