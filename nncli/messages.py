@@ -32,3 +32,10 @@ def suggest(word: str, options: Iterable[str]) -> str:
         return f"Did you mean '{known[close[0]]}'?"
     names = list(known.values())
     return f"Choose from: {', '.join(names[:30])}{', …' if len(names) > 30 else ''}."
+
+
+def tell(message: str) -> None:
+    """Say something in passing. The commands print it on stderr; Python callers get a log record."""
+    import logging
+
+    logging.getLogger("nncli").warning("%s", message)

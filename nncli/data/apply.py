@@ -10,6 +10,7 @@ import polars as pl
 
 from nncli.config.schema import Column
 from nncli.data.encoding import Encoding
+from nncli.data.labels import label_key
 from nncli.data.table.cells import Cells
 from nncli.data.table.extract import Extract, align, extract
 from nncli.data.table.files import read_file
@@ -61,7 +62,7 @@ def encode(
         raise UserError(f"{sheet.origin} is too short: a forecast needs {lags} rows of history.")
 
     if not labelled:
-        x = encoding.encode_inputs(found.x, np.arange(len(sheet)), precision)
+        x = encoding.encode_inputs(found.x, None, precision)
         return Encoded(x, None, kept, notes, found.has_history if reading.horizon else None)
     scored = np.flatnonzero(found.has_history & found.has_target)
     notes += _target_notes(cells, encoding, found, len(sheet) - len(scored), strict)
@@ -78,6 +79,8 @@ def _read(encoding: Encoding, rows: Any, labelled: bool, keep: Sequence[Column])
         labels = [each.column for each in encoding.inputs if each.categories]
         options = Options(
             encoding=encoding.reading.encoding,
+            decimal=encoding.reading.decimal,
+            categories=frozenset(label_key(c) for i in encoding.inputs for c in i.categories or ()),
             expected=encoding.reading.columns,
             verbatim=[*keep, *labels],
             every_row=not labelled,

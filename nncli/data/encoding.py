@@ -142,8 +142,11 @@ class Encoding(Struct, frozen=True, kw_only=True, omit_defaults=True):
         """Each row's place in `classes`, from raw targets (rows, targets)."""
         return raw.argmax(axis=1) if self.one_of_n else raw[:, 0].astype(np.intp)
 
-    def encode_inputs(self, raw: np.ndarray, rows: np.ndarray, precision: str) -> np.ndarray:
-        """x (rows, input units) for the given rows of raw inputs (all rows, inputs)."""
+    def encode_inputs(self, raw: np.ndarray, rows: np.ndarray | None, precision: str) -> np.ndarray:
+        """x (rows, input units) for the given rows of raw inputs (all rows, inputs).
+
+        With `rows` None, every row is encoded and `raw` is used up, which saves a copy of it.
+        """
         source = self._per_input_unit(list(range(len(self.inputs))))
         fill = self._per_input_unit([each.fill for each in self.inputs])
         offset, scale = self.input_offset, self.input_scale
@@ -154,9 +157,11 @@ class Encoding(Struct, frozen=True, kw_only=True, omit_defaults=True):
             if each.one_hot
             for index in range(each.width)
         ]
-        x = np.empty((len(rows), len(source)), precision)
-        for part in blocks(len(rows), len(source)):
-            block = raw.take(rows[part], axis=0)
+        shape = (len(raw if rows is None else rows), len(source))
+        reuse = rows is None and raw.shape == shape and raw.dtype == precision
+        x = raw if reuse else np.empty(shape, precision)
+        for part in blocks(*shape):
+            block = raw[part] if rows is None else raw.take(rows[part], axis=0)
             if wanted:
                 block = block.take(source, axis=1)
                 block[:, is_hot] = block[:, is_hot] == wanted
@@ -181,7 +186,7 @@ class Encoding(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return np.repeat(values, [each.width for each in self.inputs])
 
 
-def blocks(rows: int, width: int) -> Iterator[slice]:
+def blocks(rows: int, width: int, values: int = BLOCK_VALUES) -> Iterator[slice]:
     """Slices that cover the rows, so that no temporary is as large as the data."""
-    step = max(1, BLOCK_VALUES // max(width, 1))
+    step = max(1, values // max(width, 1))
     return (slice(start, start + step) for start in range(0, rows, step))

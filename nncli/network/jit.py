@@ -7,7 +7,7 @@ own. That is why a model gets the same bits alone, in a lane, on any thread and 
 import contextlib
 import functools
 import hashlib
-import logging
+
 import os
 import sys
 import tempfile
@@ -20,10 +20,11 @@ import llvmlite.binding
 import numba
 import platformdirs
 
+from nncli.messages import tell
+
 # Kernels allocate nothing, so they do without Numba's runtime and its reference counting.
 OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
-_log = logging.getLogger("nncli")
 _first_call = threading.Lock()
 
 
@@ -47,7 +48,7 @@ class Kernel:
         folder = _cache_folder()
         dispatcher = numba.njit(self._function, nogil=True, **OPTIONS)
         if folder is None:
-            _log.info("Compiling %s. There is no writable cache folder to keep it in.", name)
+            tell(f"Compiling {name}. Set NNCLI_CACHE_DIR to a writable folder to keep it.")
             return cast(Callable[..., Any], dispatcher.compile(signature))
         # A folder per variant: Numba's index is not safe against two writers at once.
         folder = folder / "".join(filter(str.isalnum, name))
@@ -59,7 +60,7 @@ class Kernel:
             if not (folder / "ready").exists():
                 import filelock
 
-                _log.info("Compiling %s for this machine. Later runs will skip this.", name)
+                tell(f"Compiling {name} for this machine. Later runs will skip this.")
                 with filelock.FileLock(folder / "lock"):
                     dispatcher.compile(signature)
                     (folder / "ready").touch()

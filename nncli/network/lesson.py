@@ -22,6 +22,11 @@ class Lesson(NamedTuple):
     exclusive: bool  # the largest output names the class; otherwise each is compared with `cut`
     cut: float
 
+    def parts(self) -> list[tuple[str, Rows]]:
+        """The sets that have rows, by name."""
+        named = (("train", self.train), ("validation", self.validation), ("test", self.test))
+        return [(name, rows) for name, rows in named if len(rows.x)]
+
 
 def rows_of(x: np.ndarray, t: np.ndarray, weight: np.ndarray | None = None) -> Rows:
     x, t = (np.require(array, x.dtype, "CAW") for array in (x, t))

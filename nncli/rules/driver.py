@@ -144,6 +144,11 @@ class Fit:
         """The number of epochs completed."""
         return int(self.progress.clock["epoch"][0])
 
+    @property
+    def weight_count(self) -> int:
+        """The weights and biases that are not cut."""
+        return self.network.size if self.free is None else int(self.free.sum())
+
     def reason(self, lane: int = 0) -> str:
         return REASONS[self.progress.lanes["reason"][lane]]
 

@@ -36,7 +36,7 @@ def load_table(spec: Table, frame: Any, needs_targets: bool) -> Dataset:
         spec = structs.replace(spec, target=list(targets) or spec.target)
     if len(sheet) < 2:
         raise UserError(
-            f"{sheet.origin} has {counted(len(sheet), 'row')} of data. Training needs at least two.",
+            f"{sheet.origin} has {counted(len(sheet), 'row')} of data. Training needs two.",
             key="dataset.path",
         )
     roles = find_roles(sheet, spec, needs_targets)
@@ -65,7 +65,7 @@ def load_table(spec: Table, frame: Any, needs_targets: bool) -> Dataset:
         test=test,
         splitter=holdout.splitter,
         rows=main.rows,
-        sampled=len(train) < len(main.x) or is_sample(main.x),
+        sampled=len(test) > 0 or is_sample(main.x),
         left_out=left_out,
         choices=sheet.choices + _choices(cells, plain, spec) + main.choices,
         notes=sheet.notes + _notes(cells, plain, roles, holdout) + main.notes,
@@ -118,7 +118,7 @@ def _choose_inputs(
     if spec.lags:
         if spec.lags + (spec.horizon or 1) > len(cells.sheet):
             raise UserError(
-                f"{cells.sheet.origin} has only {len(cells.sheet)} rows. Lower 'lags' or 'horizon'.",
+                f"{cells.sheet.origin} has only {len(cells.sheet)} rows. Lower lags or horizon.",
                 key="dataset.lags",
             )
         inputs = [structs.replace(each, lag=lag) for each in inputs for lag in range(spec.lags)]

@@ -12,7 +12,7 @@ from nncli.data.table.sheet import Sheet, counted
 from nncli.data.table.spelling import BLANK, LARGEST, NO_NUMBER, decimal_mark, parse_numbers
 from nncli.messages import Note
 
-MARK_ROWS = 1_000  # cells of a column that are searched for its decimal mark
+MARK_ROWS, MARK_COLUMNS = 1_000, 100  # how far the search for a decimal mark goes
 _NONE = np.arange(0)
 
 
@@ -57,28 +57,28 @@ class Cells:
 
     @cached_property
     def proven_decimal(self) -> str | None:
-        text = [each.head(MARK_ROWS) for each in self._text_columns[:100]]
+        text = list(self._text_heads.values())
         return self._decimal or (decimal_mark(pl.concat(text)) if text else None)
 
-    @property
+    @cached_property
     def decimal(self) -> str:
+        """The mark for cells that can be read both ways, where their own column does not tell."""
         if self.proven_decimal or self.sheet.separator in (",", None):
             return self.proven_decimal or "."
-        return self._usual_decimal or (
-            "," if self._doubtful and self.sheet.separator == ";" else "."
-        )
+        if self._usual_decimal or self.sheet.separator != ";" or self._doubtful is None:
+            return self._usual_decimal or "."
+        name, row = self._doubtful
+        return "," if "," in self.sheet.columns[name][row] else "."
 
     def decimal_notes(self) -> list[Note]:
-        """A remark if "1,234" had to be guessed at."""
-        if self.sheet.separator == "," or self.proven_decimal or self._usual_decimal:
-            return []
-        if self._doubtful is None:
+        """A remark if a number like "1,234" had to be guessed at."""
+        if self.proven_decimal or self._usual_decimal or self._doubtful is None:
             return []
         name, row = self._doubtful
         other = "." if self.decimal == "," else ","
         message = (
-            f"{self.quote(name, row)} could have a decimal comma or a thousands separator, and was "
-            f"read as {self.numbers(name).raw[row]:g}. If that is wrong, set decimal: '{other}'."
+            f"{self.quote(name, row)} could have a decimal mark or a thousands separator, and was "
+            f"read as {self.numbers(name).raw[row]}. If that is wrong, set decimal: '{other}'."
         )
         return [Note("ambiguous-number", message)]
 
@@ -118,16 +118,18 @@ class Cells:
         return f"{self.quote(name, odd[0])} is not a usable number{more}"
 
     @cached_property
-    def _text_columns(self) -> list[pl.Series]:
-        return [each for each in self.sheet.columns.values() if each.dtype == pl.String]
+    def _text_heads(self) -> dict[str, pl.Series]:
+        text = [name for name, column in self.sheet.columns.items() if column.dtype == pl.String]
+        return {name: self.sheet.columns[name].head(MARK_ROWS) for name in text[:MARK_COLUMNS]}
 
     @cached_property
     def _doubtful(self) -> tuple[str, int] | None:
-        for name, column in self.sheet.columns.items():
-            if column.dtype == pl.String:
-                rows = column.str.contains(r"^\s*-?[1-9]\d{0,2},\d{3}\s*$").arg_true()
-                if len(rows):
-                    return name, rows[0]
+        """The first cell that reads both ways. Points group thousands where semicolons separate."""
+        marks = ".," if self.sheet.separator == ";" else ","
+        for name, text in self._text_heads.items():
+            rows = text.str.contains(rf"^\s*-?[1-9]\d{{0,2}}[{marks}]\d{{3}}\s*$").arg_true()
+            if len(rows):
+                return name, rows[0]
         return None
 
     def _is_blank(self, label: str) -> bool:

@@ -18,6 +18,7 @@ _ID_NAME = re.compile(
     r"(?i:^(id|no\.?|nr\.?|#|index|row|number|unnamed: \d+)$|[ _.-](id|no\.?)$|^id[ _.-])"
     r"|[a-z]I[dD]$|番号$"
 )
+_WITH_UNIT = r"^\s*[-−]?\d[\d.,]* ?[^\d\s.,]{1,5}[23]?\s*$"
 _MISSING_CODE = re.compile(r"-?9{2,}(\.9+)?|-9|-1|-[1-9]00+")
 
 
@@ -51,10 +52,10 @@ def judge(cells: Cells, name: str, rows: np.ndarray, *, wanted: bool) -> Input |
         return "date or time"
     if not wanted and (reason := _unfit_text(cells, name, rows)):
         return reason
-    labels = distinct_labels(cells.label_counts(name, rows))
+    counts = cells.label_counts(name, rows)
+    labels = distinct_labels(counts)
     # A lone label among blanks is a tick mark, and worth a unit.
-    is_full = sum(cells.label_counts(name, rows).values()) == len(rows)
-    if len(labels) == 1 and is_full and not wanted:
+    if len(labels) == 1 and sum(counts.values()) == len(rows) and not wanted:
         return "constant"
     return Input(column=name, categories=labels, one_hot=len(labels) != 2)
 
@@ -77,7 +78,9 @@ def _unfit_numbers(cells: Cells, name: str, rows: np.ndarray) -> str | None:
     if len(known) == len(rows) >= 8 and np.ptp(values - rows) == 0:
         return ROW_NUMBER
     # R and pandas write row numbers under a blank name, which has become "1" here.
-    is_id = _ID_NAME.search(name) or (cells.sheet.named and name == "1")
+    is_id = _ID_NAME.search(name) or (
+        cells.sheet.named and name == "1" == next(iter(cells.sheet.columns))
+    )
     return NUMERIC_ID if is_id and len(np.unique(known)) > 0.9 * len(known) else None
 
 
@@ -91,6 +94,8 @@ def _unfit_text(cells: Cells, name: str, rows: np.ndarray) -> str | None:
     is_sparse = (distinct > 10 and 3 * distinct > filled) or distinct == filled >= 5
     if not is_sparse and distinct <= MOST_CATEGORIES:
         return None
+    if text.head(200).str.contains(_WITH_UNIT).sum() > 0.8 * min(len(text), 200):
+        return f"numbers with a unit, like {text[0]!r}; remove the unit to use them"
     if distinct < 0.9 * filled:
         return f"too many categories ({distinct:,})"
     return "free text" if text.str.contains(" ").sum() > filled / 2 else "identifier"

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -68,8 +69,8 @@ def _separator(lines: list[str], options: Options) -> str:
 
     scores = {separator: regularity(separator) for separator in SEPARATORS + ALIGNED}
     best = max(SEPARATORS, key=scores.__getitem__)
-    if lines and name_key(lines[0].strip('"\r\n')) in {name_key(str(n)) for n in options.expected}:
-        return "\t" if len(options.expected) == 1 or scores[best] < 0.5 else best  # one column
+    if _is_one_column(lines, scores[best], options):
+        return "\t"
     # Numbers side by side in one cell mean aligned columns, with a tab or a comma by the way.
     crowded = sum(bool(re.search(r"\d +-?[\d.]+ +-?[\d.]+ ", line)) for line in lines)
     if scores[best] < 0.5 or (crowded > len(lines) / 2 and scores[ALIGNED] >= scores[best]):
@@ -77,7 +78,17 @@ def _separator(lines: list[str], options: Options) -> str:
     return best
 
 
-def _reader(lines: list[str], separator: str, *, strict: bool = False) -> "csv.Reader":
+def _is_one_column(lines: list[str], regularity: float, options: Options) -> bool:
+    """Under a lone expected name, spaces belong to the values and "1,5" is one number."""
+    name = name_key(lines[0].strip('"\r\n')) if lines else None
+    if name is None or name not in {name_key(str(each)) for each in options.expected}:
+        return False
+    if any(name in name_key(line) and is_word(line) for line in lines[1:5] if len(name) > 2):
+        return False  # a title, with the header still to come
+    return regularity < 0.5 or all(line.count(",") < 2 and not is_word(line) for line in lines[1:])
+
+
+def _reader(lines: list[str], separator: str, *, strict: bool = False) -> Any:
     text = (x.replace("\t", " ").strip() for x in lines) if separator == ALIGNED else lines
     return csv.reader(text, delimiter=separator, skipinitialspace=True, strict=strict)
 
@@ -108,6 +119,8 @@ def _read_lines(origin: str, lines: list[str], options: Options) -> Sheet:
             if not "".join(row).strip():
                 if len(row) < 2 <= width:
                     continue
+            elif row[0].startswith("```"):  # the fence of a table pasted from a chat or a README
+                continue
             elif row[0].startswith("#") or (len(row) == 1 and is_word(row[0])):
                 remarks.append(line)
                 continue
@@ -146,8 +159,10 @@ def _read_lines(origin: str, lines: list[str], options: Options) -> Sheet:
 def _frame(rows: list[Row], width: int) -> pl.DataFrame:
     columns = zip(*rows, strict=True) if rows else [()] * width
     return pl.DataFrame(
-        pl.Series(str(at), [cell or None for cell in cells], pl.String)
-        for at, cells in enumerate(columns)
+        [
+            pl.Series(str(at), [c or None for c in cells], pl.String)
+            for at, cells in enumerate(columns)
+        ]
     )
 
 
@@ -159,10 +174,11 @@ def _read_bulk(origin: str, source: Path | bytes, options: Options) -> Sheet | N
             return None
     with suppress(UnicodeDecodeError, UserError, pl.exceptions.PolarsError):
         lines = [line.decode("utf-8-sig") for line in head]
+        if re.search(r'\r[^\n]|\x00|[,;|\t] +"', "".join(lines)):
+            return None
         separator, sample, layout = _survey(lines, options)
-        irregular = rf'\r[^\n]|\x00|{re.escape(separator)} +"'
         body = [(line, row) for line, row in sample[layout.start :] if row]
-        if separator == ALIGNED or not body or re.search(irregular, "".join(lines)):
+        if separator == ALIGNED or not body:
             return None
         first_line = body[0][0]
         frame = _read_typed(
@@ -183,12 +199,13 @@ def _read_typed(
     layout: Layout,
     options: Options,
 ) -> pl.DataFrame:
-    """Columns that start out as plain numbers are parsed as they are read, which halves the work."""
+    """Columns that start out as plain numbers are parsed as they are read, not kept as text."""
     width = max(layout.width, len(rows[0]))
     names = unique_names(layout.names or [""] * layout.width)
     verbatim = tuple(name_key(str(column)) for column in options.verbatim)
     blanks = {}
-    if not any(re.search(r"\d,\d", cell) for row in rows for cell in row if "," in cell):
+    has_commas = any(re.search(r"\d,\d", cell) for row in rows for cell in row if "," in cell)
+    if not has_commas and (options.decimal != "," or separator == ","):
         for at, cells in enumerate(zip(*rows[:20], strict=False)):
             if at >= len(names) or name_key(names[at]).startswith(verbatim):
                 continue

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from nncli.data.dataset import check_size
-from nncli.data.encoding import Encoding
+from nncli.data.encoding import Encoding, blocks
 from nncli.data.labels import label_key
 from nncli.data.table.cells import Cells, Values
 from nncli.data.table.sheet import Sheet, counted, listing
@@ -58,7 +58,7 @@ def extract(cells: Cells, encoding: Encoding, *, labelled: bool, forecast: bool 
 def align(sheet: Sheet, encoding: Encoding, *, labelled: bool) -> Sheet:
     """The columns that a model needs, under its own names: found by name, or else by position."""
     reading = encoding.reading
-    inputs = list(dict.fromkeys(each.column for each in encoding.inputs))
+    inputs = [each.column for each in encoding.inputs]
     needed = list(dict.fromkeys(inputs + (encoding.targets if labelled else [])))
     optional = [name for name in (reading.time, reading.group) if name and reading.horizon]
     found = {name: sheet.named_like(name) for name in needed + optional}
@@ -73,7 +73,7 @@ def align(sheet: Sheet, encoding: Encoding, *, labelled: bool) -> Sheet:
         names = listing([f"'{name}'" for name in absent])
         raise UserError(f"{sheet.origin} has no column {names}, which the model needs. {hint}")
     else:
-        columns = _by_position(sheet, encoding, inputs, needed)
+        columns = _by_position(sheet, encoding, needed)
     return replace(sheet, columns=columns)
 
 
@@ -87,25 +87,24 @@ def group_numbers(cells: Cells, name: str) -> np.ndarray:
     return text.replace_strict(labels, places, return_dtype=pl.Int64).to_numpy()
 
 
-def _by_position(
-    sheet: Sheet, encoding: Encoding, inputs: list[str], needed: list[str]
-) -> dict[str, pl.Series]:
-    """Read the columns as the training file's, as those without the targets, or as the inputs."""
+def _by_position(sheet: Sheet, encoding: Encoding, needed: list[str]) -> dict[str, pl.Series]:
+    """Read the columns as the training file's, as those less the targets, or as those needed."""
     every = encoding.reading.columns
-    layouts = [
-        every,
-        [name for name in every if name not in encoding.targets],
-        inputs,
-        list(dict.fromkeys(inputs + encoding.targets)),
-    ]
+    layouts = [every, [name for name in every if name not in encoding.targets], needed]
     layouts = [names for names in layouts if set(needed) <= set(names)]
     series = list(sheet.columns.values())
-    while True:
-        if names := next((each for each in layouts if len(each) == len(series)), None):
-            return dict(zip(names, series, strict=True))
-        if not series or series[-1].count():
-            break
-        series.pop()  # a separator at the end of each line
+    # Blank columns at the end may be real, or come from a separator that ends each line.
+    filled = max((at for at, each in enumerate(series, 1) if each.count()), default=0)
+    fitting = {len(names): names for names in layouts[::-1] if filled <= len(names) <= len(series)}
+    if not sheet.separator:
+        fitting = {width: names for width, names in fitting.items() if width == len(series)}
+    if len({tuple(map(names.index, needed)) for names in fitting.values()}) > 1:
+        raise UserError(
+            f"{sheet.origin} has no header and its last column is blank, so its columns can be "
+            f"matched in two ways. Add a header that names {listing(needed)}."
+        )
+    if fitting:
+        return dict(zip(fitting[max(fitting)], series, strict=False))
     widths = " or ".join(map(str, sorted({len(names) for names in layouts})))
     raise UserError(
         f"{sheet.origin} has {counted(len(sheet.columns), 'column')} to match by position, but the "
@@ -118,10 +117,12 @@ def _values(cells: Cells, name: str, categories: list[str] | None) -> Values:
 
 
 def _matrix(columns: list[pl.Series], rows: int) -> np.ndarray:
-    if not columns:
-        return np.empty((rows, 0))
+    matrix = np.empty((rows, len(columns)))
     frame = pl.DataFrame({str(at): column for at, column in enumerate(columns)})
-    return frame.to_numpy(order="c", writable=True)
+    # Converting the whole frame at once would hold a further copy of it.
+    for part in blocks(frame.height, frame.width, max(500_000, 2_000 * frame.width)):
+        matrix[part] = frame[part].to_numpy()
+    return matrix
 
 
 def _padded(raw: np.ndarray) -> np.ndarray:

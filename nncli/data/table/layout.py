@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from nncli.data.labels import label_key
 from nncli.data.table.sheet import Options, name_key
 from nncli.data.table.spelling import is_numeral, is_word
 from nncli.messages import UserError
@@ -35,6 +36,7 @@ class Body:
     width: int
     filled: int  # how many cells a row usually fills
     numeric: set[int]
+    categories: frozenset[str]
 
     def is_full(self, row: Row) -> bool:
         return len(row) >= min(self.width, 2) and 2 * _filled(row) >= self.filled
@@ -48,21 +50,22 @@ class Body:
     def recurring(self, row: Row) -> int:
         """How many of a row's words appear again lower in their column, as categories do."""
         return sum(
-            any(other is not row and other[at : at + 1] == [cell] for other in self.rows)
+            label_key(cell) in self.categories
+            or any(other is not row and other[at : at + 1] == [cell] for other in self.rows)
             for at, cell in enumerate(row[:SAMPLE_COLUMNS])
             if at not in self.numeric and is_word(cell)
         )
 
     def is_data(self, row: Row) -> bool:
         if self.numeric:
-            return len(self.numerals(row)) > len(self.words(row))
+            return len(self.numerals(row)) + self.recurring(row) > len(self.words(row))
         return 2 * self.recurring(row) >= _filled(row)
 
 
 def find_layout(rows: list[Row], lines: Sequence[int], options: Options) -> Layout:
     """The layout of a grid's first rows. `lines` is their line numbers; some row is not empty."""
     used = [at for at, row in enumerate(rows) if _filled(row)]
-    body = _body([rows[at] for at in used[len(used) // 2 :]])
+    body = _body([rows[at] for at in used[len(used) // 2 :]], options.categories)
     full = [at for at in used if body.is_full(rows[at])] or used
     header = _header(rows, lines, full, body, options)
     if header is None:
@@ -143,7 +146,9 @@ def _is_numbering(row: Row, body: Body) -> bool:
     below = [cell for other in body.rows if other is not row for cell in body.numerals(other)]
     if numbers[0] >= 1900:
         return any(not cell.startswith(("19", "20")) for cell in below)
-    return numbers[0] == 0 and sum("." in cell for cell in below) > len(below) / 2
+    # A short 0, 1, 2 could well be data, unless the rows below hold fractions.
+    is_unlike = len(numbers) > 2 and sum("." in cell for cell in below) > len(below) / 2
+    return numbers[0] == 0 and (is_unlike or len(numbers) > 4)
 
 
 def _is_subheading(row: Row, body: Body) -> bool:
@@ -151,7 +156,8 @@ def _is_subheading(row: Row, body: Body) -> bool:
     if not words or body.numerals(row) or body.recurring(row):
         return False
     # One word alone may be a slip in the first row of data.
-    return len(words) > 1 or words[0].strip()[0] in "([（" or _filled(row) == 1 < body.width
+    is_alone = sum(map(is_word, row)) == 1 and body.width > 2
+    return len(words) > 1 or (is_alone and len(body.numeric) > 1) or words[0].strip()[0] in "([（"
 
 
 def _names(header: Row, subheadings: list[Row], body: Body) -> list[str]:
@@ -174,14 +180,14 @@ def _has_row_names(body: Body) -> bool:
     return 0 not in body.numeric
 
 
-def _body(rows: list[Row]) -> Body:
+def _body(rows: list[Row], categories: frozenset[str]) -> Body:
     width = Counter(map(len, rows)).most_common(1)[0][0]
     numeric = set()
     for at in range(min(width, SAMPLE_COLUMNS)):
         cells = [row[at] for row in rows if at < len(row)]
         if sum(map(is_numeral, cells)) >= max(1, sum(map(is_word, cells))):
             numeric.add(at)
-    return Body(rows, width, sorted(map(_filled, rows))[len(rows) // 2], numeric)
+    return Body(rows, width, sorted(map(_filled, rows))[len(rows) // 2], numeric, categories)
 
 
 def _filled(row: Row) -> int:

@@ -28,20 +28,20 @@ def as_list(value: T | list[T] | None) -> list[T]:
 
 
 def reading_options(spec: Table) -> Options:
-    time = None if isinstance(spec.time, bool) else spec.time
-    verbatim: list[Column] = as_list(spec.target) + as_list(spec.categorical) + as_list(spec.group)
+    verbatim = _columns(spec.target, spec.categorical, spec.group)
     return Options(
         header=spec.header,
         encoding=spec.encoding,
         sheet=spec.sheet,
-        expected=verbatim + as_list(spec.inputs) + as_list(spec.ignore) + as_list(time),
+        decimal=spec.decimal,
+        expected=verbatim + _columns(spec.inputs, spec.ignore, spec.time),
         verbatim=verbatim,
     )
 
 
 def find_roles(sheet: Sheet, spec: Table, needs_targets: bool) -> Roles:
     def find(key: str) -> list[str]:
-        given = [column for column in as_list(getattr(spec, key)) if not isinstance(column, bool)]
+        given = _columns(getattr(spec, key))
         return list(dict.fromkeys(sheet.find(column, f"dataset.{key}") for column in given))
 
     targets, inputs, ignored = find("target"), find("inputs"), find("ignore")
@@ -82,3 +82,9 @@ def with_stated_split(spec: Table, sheet: Sheet) -> Table:
         return spec
     share = validation / (train + validation) if spec.validation is None else spec.validation
     return replace(spec, time=True, test=test / len(sheet), validation=share)
+
+
+def _columns(*settings: Column | list[Column] | None) -> list[Column]:
+    """The columns that these settings mention. `time: true` mentions none."""
+    lists = [each if isinstance(each, list) else [each] for each in settings if each is not None]
+    return [column for each in lists for column in each if not isinstance(column, bool)]

@@ -21,7 +21,9 @@ class Options:
     header: bool | int | None = None
     encoding: str | None = None
     sheet: Column | None = None
+    decimal: str | None = None
     expected: Sequence[Column] = ()  # names that give the header row away
+    categories: frozenset[str] = frozenset()  # keys of labels that give a row of data away
     verbatim: Sequence[Column] = ()  # columns whose spelling matters, so that 007 is not 7
     every_row: bool = False  # predictions must line up with the rows, so keep even empty ones
 
@@ -69,6 +71,8 @@ class Sheet:
             if not column.strip().isdecimal():
                 raise UserError(f"{self.origin} has no column '{column}'. {self.hint(column)}", key)
         if not 1 <= int(column) <= len(names):
+            if str(column) in self.columns:  # such as a year, which YAML reads as a number
+                return str(column)
             raise UserError(
                 f"{self.origin} has no column {column}: positions run from 1 to {len(names)}.", key
             )

@@ -60,10 +60,11 @@ def _grammar(mark: str) -> str:
 
 
 def _bare(text: pl.Series) -> pl.Series:
-    """Plain digits and signs: no currency or percent sign, and −5, (5) and ▲5 all as -5."""
+    """Plain digits and signs: no currency or percent sign, and −5, 5-, (5) and ▲5 all as -5."""
     cell = pl.first().str.normalize("NFKC").str.replace_all(_INVISIBLE, "").str.strip_chars()
     cell = cell.str.replace_all(r" ?[\p{Sc}円] ?| ?%$", "").str.replace_all("[−–▲△]", "-")
-    return text.to_frame().select(cell.str.replace(r"^\((.+)\)$", "-$1")).to_series()
+    cell = cell.str.replace(r"^\((.+)\)$|^([\d.,]+)-$", "-$1$2")
+    return text.to_frame().select(cell).to_series()
 
 
 def _with_mark(bare: pl.Series, mark: str) -> pl.Series:

@@ -48,8 +48,9 @@ def tidy(
     if not options.every_row and (footers := _footers(frame, np.flatnonzero(~drop))):
         choices.append(f"Skipped line {listing(lines[footers].tolist())}: totals or a footnote.")
         drop[footers] = True
-    if drop.any():
-        frame, lines = frame.filter(~drop), lines[~drop]
+    rows = np.flatnonzero(~drop)
+    is_head = not drop[: len(rows)].any()  # as with a blank last line, where no copy is needed
+    frame, lines = frame.head(len(rows)) if is_head else frame[rows], lines[rows]
 
     series = frame.get_columns()
     kept = [at for at, each in enumerate(series) if written[at] or each.null_count() < len(each)]
@@ -72,7 +73,7 @@ def tidy(
 def _repeated_headers(frame: pl.DataFrame, layout: Layout) -> np.ndarray:
     """Rows that are the header again, as where files were joined end to end."""
     pairs = [(frame.columns[at], name) for at, name in enumerate(layout.names or ()) if name][:10]
-    if len(pairs) < 2 or any(frame.schema[column] != pl.String for column, _ in pairs):
+    if len(pairs) < 2 or any(frame[column].dtype != pl.String for column, _ in pairs):
         return np.zeros(len(frame), bool)
     same = [pl.col(column).str.strip_chars(" \ufeff").eq_missing(name) for column, name in pairs]
     return frame.select(pl.all_horizontal(same)).to_series().to_numpy()

@@ -99,7 +99,7 @@ def _clean(text: pl.Series) -> pl.Series:
 
 def _readings(text: pl.Series) -> list[np.ndarray]:
     """The column as days, once for each format that reads the most cells, if nearly all."""
-    needed = max(1, 0.9 * text.str.contains(r"\d").sum())
+    needed = max(1, 0.9 * int(text.str.contains(r"\d").sum()))
     if text.str.contains(_PERIOD).sum() >= needed:
         year, period = text.str.extract_groups(_PERIOD).struct.unnest().cast(pl.Float64)
         return [(100 * year + period).to_numpy()]
@@ -114,8 +114,8 @@ def _readings(text: pl.Series) -> list[np.ndarray]:
     hour = hour - ahead - np.copysign(ahead_minutes, ahead) / 60
     date = date.str.replace_all(r"[-/.年月日, ]+", "-").str.strip_chars("-")
     # Polars would take 03 as a whole year, so the length of the year picks the formats.
-    year = "%Y" if date.str.contains(r"\d{4}").sum() >= needed else "%y"
-    parsed = [date.str.to_date(each, strict=False) for each in FORMATS if year in each]
+    style = "%Y" if date.str.contains(r"\d{4}").sum() >= needed else "%y"
+    parsed = [date.str.to_date(each, strict=False) for each in FORMATS if style in each]
     most = max(needed, *(each.count() for each in parsed))
     days = [each.cast(pl.Int32).to_numpy() for each in parsed if each.count() >= most]
     return [each + (hour + minute / 60 + second / 3600) / 24 for each in days]

@@ -1,0 +1,33 @@
+"""Permutation importance (Breiman 2001): how much worse the model does with a column shuffled."""
+
+from typing import Any
+
+import numpy as np
+
+from nncli.analysis.scores import assess
+from nncli.data.encoding import Encoding
+from nncli.network.lesson import Rows, rows_of
+from nncli.network.network import Network
+
+_WORK = 2e9  # multiply-adds to spend
+_FEWEST_ROWS, _MOST_ROWS = 100, 2000
+
+
+def importance(network: Network, weights: np.ndarray, rows: Rows, encoding: Encoding) -> dict[str, Any] | None:
+    """The rise of the error for each input column, largest first; None if it would take long."""
+    count = min(_MOST_ROWS, int(_WORK / (network.size * len(encoding.inputs))))
+    if count < _FEWEST_ROWS or len(encoding.inputs) < 2:
+        return None
+    rng = np.random.default_rng(0)
+    chosen = np.resize(rng.permutation(len(rows.x)), count)  # few rows are shuffled many times
+    sample, other = rows_of(rows.x[chosen], rows.t[chosen]), rng.permutation(count)
+    metric = "rmse" if encoding.task == "regression" else "loss"
+    before, rises, first = assess(network, weights, sample, encoding).scores[metric], {}, 0
+    for column in encoding.inputs:
+        units = sample.x[:, first : first + column.width]
+        original = units.copy()
+        units[:] = original[other]
+        rises[column.name] = assess(network, weights, sample, encoding).scores[metric] - before
+        units[:] = original
+        first += column.width
+    return {"metric": metric, "columns": dict(sorted(rises.items(), key=lambda item: -item[1]))}

@@ -1,0 +1,78 @@
+"""How well outputs match targets. Errors of a regression are in the target's own units."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nncli.data.encoding import Encoding
+from nncli.network.lesson import Rows, class_indices
+from nncli.network.network import Network
+from nncli.network.response import respond_and_judge
+
+HIGHER_IS_BETTER = ("r2", "accuracy", "balanced_accuracy", "auc")
+
+
+class Assessment(NamedTuple):
+    y: np.ndarray  # (rows, outputs)
+    scores: dict[str, Any]
+
+
+def assess(network: Network, weights: np.ndarray, rows: Rows, encoding: Encoding) -> Assessment:
+    y, losses = respond_and_judge(network, weights, rows)
+    with np.errstate(all="ignore"):
+        loss = {"rows": len(y), "loss": float(losses.sum()) / len(y)}
+        return Assessment(y, loss | scores(y, rows.t, encoding))
+
+
+def scores(y: np.ndarray, t: np.ndarray, encoding: Encoding) -> dict[str, Any]:
+    """y and t are (rows, outputs), as the network sees them. A score that is undefined is NaN."""
+    if encoding.task is None:
+        return {}
+    errors = np.square(y - t, dtype=np.float64).sum(axis=0) / len(t)
+    mse = float((errors * encoding.target_scale**2).sum()) / len(errors)
+    result = {"mse": mse, "rmse": math.sqrt(mse)}
+    if encoding.task == "regression":
+        spread = t.var(axis=0, dtype=np.float64)
+        varies = spread > 1e-24
+        shares = errors[varies] / spread[varies]
+        return result | {"r2": 1 - float(shares.sum()) / len(shares) if len(shares) else math.nan}
+    if encoding.classes is None:  # independent yes-or-no targets: a row is right if all are
+        said, truth = y >= encoding.cut, t >= encoding.cut
+        right = said == truth
+        tables = [_confusion(a, b, 2) for a, b in zip(truth.T, said.T, strict=True)]
+        accuracy = float(right.all(axis=1).mean())
+    else:
+        tables = [confusion(y, t, encoding)]
+        accuracy = float(tables[0].trace()) / len(t)
+    recalls = [table.diagonal()[table.any(axis=1)] / table.sum(axis=1)[table.any(axis=1)] for table in tables]
+    result |= {"accuracy": accuracy, "balanced_accuracy": float(sum(r.mean() for r in recalls)) / len(recalls)}
+    if encoding.classes and len(encoding.classes) == 2:
+        result["auc"] = auc(y[:, -1] - y[:, 0] if y.shape[1] == 2 else y[:, 0], t[:, -1] >= encoding.cut)
+    return result
+
+
+def confusion(y: np.ndarray, t: np.ndarray, encoding: Encoding) -> np.ndarray:
+    """Counts (true class, predicted class)."""
+    truth, said = class_indices(t, encoding.cut), class_indices(y, encoding.cut)
+    return _confusion(truth, said, len(encoding.classes or ()))
+
+
+def _confusion(truth: np.ndarray, said: np.ndarray, classes: int) -> np.ndarray:
+    return np.bincount(truth * classes + said, minlength=classes**2).reshape(classes, classes)
+
+
+def per_class(table: np.ndarray, classes: list[str]) -> dict[str, dict[str, Any]]:
+    right, true, said = table.diagonal(), table.sum(axis=1), table.sum(axis=0)
+    with np.errstate(all="ignore"):
+        columns = zip(classes, true, right / said, right / true, 2 * right / (true + said), strict=True)
+        return {name: dict(zip(("rows", "precision", "recall", "f1"), rest, strict=True)) for name, *rest in columns}
+
+
+def auc(score: np.ndarray, positive: np.ndarray) -> float:
+    """The chance that a positive row scores above a negative one, a tie counting a half."""
+    above, below = np.sort(score[positive]), np.sort(score[~positive])
+    if not len(above) or not len(below):
+        return math.nan
+    wins = np.searchsorted(below, above, "left").sum() + np.searchsorted(below, above, "right").sum()
+    return float(wins) / (2 * len(above) * len(below))

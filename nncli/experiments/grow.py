@@ -1,0 +1,36 @@
+"""Dynamic node creation (Ash 1989): add a hidden unit when the error has stopped falling.
+
+With t₀ the epoch of the last addition and w the window, that is when
+
+    (E[t − w] − E[t]) / E[t₀] < trigger
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from nncli.network.network import flatten
+from nncli.rules.driver import Start
+
+_INCOMING, _OUTGOING = 1.0, 0.1  # ranges of the new weights: a new line that disturbs little
+
+
+def has_stalled(at_addition: float, window_ago: float, now: float, trigger: float) -> bool:
+    return window_ago - now < trigger * at_addition
+
+
+def with_new_unit(model: Start, bias: bool) -> Start:
+    """One more unit in the last hidden layer."""
+    network = model.network
+    rng = np.random.default_rng([model.seed, network.sizes[-2]])
+    incoming = rng.uniform(-_INCOMING, _INCOMING, 1 + network.sizes[-3])
+    outgoing = rng.uniform(-_OUTGOING, _OUTGOING, network.sizes[-1])
+    incoming[0] *= bias
+
+    def widened(flat: np.ndarray, into: np.ndarray, out_of: np.ndarray) -> np.ndarray:
+        *lower, hidden, top = network.layers(flat)
+        return flatten([*lower, np.column_stack([hidden, into]), np.vstack([top, out_of])])
+
+    sizes = (*network.sizes[:-2], network.sizes[-2] + 1, network.sizes[-1])
+    free = None if model.free is None else widened(model.free, incoming != 0, outgoing != 0)
+    return Start(replace(network, sizes=sizes), widened(model.weights, incoming, outgoing), free, model.seed)

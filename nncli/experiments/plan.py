@@ -1,0 +1,241 @@
+"""From a config as written to a plan: every key decided, the data loaded, the two known to fit."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from nncli.config.limits import MAX_HESSIAN_WEIGHTS, MAX_TRIALS, MAX_WEIGHTS
+from nncli.config.schema import Association, Config, Grow, Inline, Prune
+from nncli.data.dataset import Dataset
+from nncli.data.labels import label_key
+from nncli.data.load import load
+from nncli.data.patterns import Form
+from nncli.experiments import defaults
+from nncli.experiments.defaults import HEBBIAN, SECOND_ORDER, SINGLE_LAYER, USERS
+from nncli.messages import Note, UserError, suggest
+from nncli.network.network import Network
+from nncli.store import model as models
+from nncli.store import runs
+
+VALIDATION_SHARE = 0.15
+
+
+@dataclass(frozen=True)
+class Plan:
+    config: Config  # resolved, except that decay may still be "auto"
+    dataset: Dataset
+    form: Form
+    origin: models.Model | None  # the model that `init.from` names
+    choices: list[str]
+    notes: list[Note]
+
+    @property
+    def sizes(self) -> tuple[int, ...]:
+        return tuple(int(size) for size in self.config.topology or ())
+
+
+def load_dataset(config: Config, frame: Any = None) -> Dataset:
+    taught = isinstance(config.dataset, Inline) and config.dataset.targets is not None
+    needs_targets = config.rule != "oja" and (config.rule != "instar" or taught)
+    return load(config.dataset, frame, needs_targets=needs_targets)
+
+
+def make_plan(written: Config, dataset: Dataset, runs_dir: Any = None) -> Plan:
+    config, origin = _with_origin(written, runs_dir)
+    config = _filled(config, rule=defaults.rule(config, dataset))
+    unused = [key for key, rules in USERS.items() if config.rule not in rules]
+    notes = [
+        Note("unused-key", f"The rule {config.rule} does not use '{key}', so it has no effect.")
+        for key in unused
+        if getattr(written, key) is not None
+    ]
+    config = _filled(replace(config, **dict.fromkeys(unused)), output=defaults.output(config, dataset))
+    classes = len(dataset.plain.classes or ())
+    wants_two = config.output == "softmax" or (config.topology or [0])[-1] == 2 or dataset.plain.one_of_n
+    bipolar = dataset.bipolar and config.output in ("tanh", "linear")
+    one_hot = classes > 2 or (classes == 2 and wants_two and (config.topology or [0])[-1] != 1)
+    config = replace(config, hidden=None, topology=_topology(config, dataset, one_hot))
+    config = _filled(config, **{k: v for k, v in defaults.others(config, dataset).items() if k not in unused})
+    config = replace(config, stop=defaults.stop(config, dataset))
+    if config.stop and config.stop.patience and not dataset.has_validation:
+        if dataset.spec.validation is not None or not dataset.sampled:
+            problem = "'stop.patience' watches validation rows, and there are none"
+            raise UserError(f"{problem}. Set dataset.validation=0.2.", "stop.patience")
+        dataset = dataset.with_validation(VALIDATION_SHARE)
+    config = _sections_filled(replace(config, dataset=dataset.spec), dataset)
+    if len(config.topology or ()) == 2 and written.activation is None:
+        config = replace(config, activation=None)
+    form = Form(str(config.precision), one_hot, bipolar)
+    plan = Plan(config, dataset, form, origin, [*dataset.choices, *_chosen(written, config)], dataset.notes + notes)
+    for check in _CHECKS:
+        check(plan)
+    return plan
+
+
+def _filled(section: Any, **values: Any) -> Any:
+    """What the user set always wins."""
+    return replace(section, **{k: v for k, v in values.items() if getattr(section, k) is None})
+
+
+def _with_origin(config: Config, runs_dir: Any) -> tuple[Config, models.Model | None]:
+    if config.init is None or config.init.run is None:
+        return config, None
+    try:
+        folder = runs.model_folder(runs.find(config.init.run, runs_dir)).absolute()
+        origin = models.load(folder)
+    except UserError as error:
+        raise UserError(str(error), "init.from") from None
+    network, config = origin.network, replace(config, init=replace(config.init, run=str(folder)))
+    if config.hidden is None:
+        config = _filled(config, topology=list(network.sizes))
+    hidden = network.activations[0] if network.hidden else None
+    return _filled(config, activation=hidden, output=network.activations[-1], gain=network.gain), origin
+
+
+def _topology(config: Config, dataset: Dataset, one_hot: bool) -> list[Any]:
+    given = config.topology or ["auto", *defaults.hidden(config, dataset), "auto"]
+    middle = given[1:-1] if config.hidden is None else np.atleast_1d(config.hidden).tolist()
+    middle = [] if middle == [0] else middle
+    if "auto" in middle or 0 in middle:
+        key = "topology" if config.hidden is None else "hidden"
+        raise UserError("each hidden layer needs a size of 1 or more; hidden: 0 means none.", key)
+    inputs = sum(column.width for column in dataset.plain.inputs)
+    outputs = len(dataset.plain.classes or ()) if one_hot else 1 if dataset.plain.classes else dataset.t.shape[1]
+    if dataset.task is None:
+        outputs = 1 if given[-1] == "auto" else int(given[-1])
+    if given[0] not in ("auto", inputs) or given[-1] not in ("auto", outputs):
+        raise UserError(
+            f"topology {given} does not fit the data, which has {inputs} input{'s' * (inputs != 1)} and "
+            f"{outputs} output{'s' * (outputs != 1)}. Write {[inputs, *middle, outputs]}, or 'auto' at either end.".replace("'auto', ", "auto, "),
+            "topology",
+        )
+    return [inputs, *middle, outputs]
+
+
+def _sections_filled(config: Config, dataset: Dataset) -> Config:
+    quick, sections = config.rule in SECOND_ORDER, {}
+    if config.init and config.init.weights is None and config.init.run is None:
+        sections["init"] = _filled(config.init, range="auto")
+    if isinstance(config.association, Association) and config.association.kind == "random":
+        sections["association"] = _filled(config.association, units=64)
+    if isinstance(config.grow, Grow):
+        sections["grow"] = _filled(config.grow, window=20 if quick else 100 if config.rule == "rprop" else 500, trigger=0.05)
+    if isinstance(config.prune, Prune):
+        metric = "accuracy" if dataset.task == "classification" else "loss"
+        prune = _filled(config.prune, epochs=min(config.epochs or 0, 200 if quick else 1000))
+        if prune.weights is None or prune.metric or prune.tolerance is not None:
+            prune = _filled(prune, metric=metric)
+            prune = _filled(prune, tolerance=0.0 if prune.metric == "accuracy" else 0.1)
+        sections["prune"] = prune
+    return replace(config, **sections)
+
+
+def _chosen(written: Config, config: Config) -> list[str]:
+    """The settings that the user left open, as the overrides that would set them."""
+    values = msgspec.to_builtins(replace(config, dataset=None))
+    dull = {"gain": 1.0, "bias": True, "momentum": 0.0, "decay": 0.0, "restarts": 1, "precision": "float64"}
+    words = []
+    for key, value in values.items():
+        given = getattr(written, key) if key != "topology" else written.topology or written.hidden
+        if key == "dataset" or dull.get(key) == value or (given is not None and not isinstance(value, dict)):
+            continue
+        if not isinstance(value, dict):
+            words.append(f"{key}={str(value).lower().replace(' ', '')}")
+        elif key not in ("expect", "compare", "class_weight"):
+            own = msgspec.to_builtins(given) or {}
+            words += [f"{key}.{inner}={item}" for inner, item in value.items() if inner not in own]
+    return [f"Defaults: {' '.join(words)}"] if words else []
+
+
+def _check_rule(plan: Plan) -> None:
+    config, rule = plan.config, plan.config.rule
+    if config.epochs == 0:
+        return
+    if rule in SINGLE_LAYER and len(plan.sizes) > 2:
+        other = ", or give it an 'association' layer" * (rule == "perceptron")
+        problem = f"the rule {rule} trains a single layer, so it cannot have hidden units"
+        raise UserError(f"{problem}. Set hidden=0, or use rule=backprop{other}.", "rule")
+    if rule == "perceptron" and config.output != "step":
+        raise UserError(f"the perceptron has step outputs, not {config.output}. Use rule=delta.", "output")
+    if rule == "perceptron" and plan.dataset.task != "classification":
+        raise UserError("the perceptron tells classes apart, and these targets are numbers. Use rule=delta.", "rule")
+    steps = config.output == "step" or (config.activation == "step" and len(plan.sizes) > 2)
+    if steps and rule not in (*HEBBIAN, "perceptron"):
+        raise UserError(
+            f"the rule {rule} follows a slope, and step units have none. Use sigmoid units (a large "
+            "gain makes them step-like), rule=perceptron, or epochs=0 to only evaluate.",
+            "output" if config.output == "step" else "activation",
+        )
+
+
+def _check_outputs(plan: Plan) -> None:
+    config, dataset = plan.config, plan.dataset
+    classes = dataset.plain.classes
+    if config.output == "softmax" and not plan.form.one_hot:
+        t = dataset.t[dataset.train]
+        if plan.sizes[-1] < 2 or not np.allclose(t.sum(axis=1), 1, atol=1e-3):
+            problem = "softmax outputs sum to 1, so they need a unit for each class"
+            raise UserError(f"{problem}, or targets that sum to 1. Use output=sigmoid or linear.", "output")
+    if config.loss == "cross-entropy":
+        if config.output not in ("sigmoid", "softmax"):
+            problem = f"cross-entropy needs sigmoid or softmax outputs, not {config.output}"
+            raise UserError(f"{problem}. Use loss=squared.", "loss")
+        t, scaled = dataset.t[dataset.train], getattr(config.dataset, "scale", None) == "standard"
+        if dataset.task == "regression" and (scaled or t.min() < 0 or t.max() > 1):
+            advice = "Use loss=squared" + ", or dataset.scale=none if they already are" * scaled
+            raise UserError(f"cross-entropy needs targets within 0..1. {advice}.", "loss")
+    if config.stop and config.stop.accuracy and dataset.task != "classification":
+        raise UserError("'stop.accuracy' is for classes. Use 'stop.loss'.", "stop.accuracy")
+    if config.prune and config.prune.metric == "accuracy" and dataset.task != "classification":
+        raise UserError("accuracy is for classes. Use 'prune.metric: loss'.", "prune.metric")
+    if config.class_weight is not None and not classes:
+        raise UserError("'class_weight' needs one class for each row. Remove it.", "class_weight")
+    for name in config.class_weight if isinstance(config.class_weight, dict) else ():
+        if label_key(name) not in map(label_key, classes or ()):
+            raise UserError(f"there is no class '{name}'. {suggest(name, classes or ())}", "class_weight")
+
+
+def _check_size(plan: Plan) -> None:
+    config, sizes = plan.config, plan.sizes
+    if config.grow:
+        if len(sizes) < 3:
+            raise UserError("'grow' adds to a hidden layer. Start with hidden=1.", "grow")
+        sizes = (*sizes[:-2], max(sizes[-2], config.grow.max_hidden), sizes[-1])
+    weights = Network(sizes, ()).size
+    if weights > MAX_WEIGHTS:
+        problem = f"the network would have {weights:,} weights, and the limit is {MAX_WEIGHTS:,}"
+        raise UserError(f"{problem}. Use smaller layers.", "hidden")
+    for key, uses, advice in (
+        ("rule", config.rule == "lm", "rule=bfgs"),
+        ("prune", config.prune and config.prune.method == "obs", "prune.method=magnitude"),
+    ):
+        if uses and weights > MAX_HESSIAN_WEIGHTS:
+            problem = f"this method holds weights² numbers, so it takes {MAX_HESSIAN_WEIGHTS:,} weights at most"
+            raise UserError(f"{problem}, not {weights:,}. Use {advice}.", key)
+    if (config.restarts or 1) > MAX_TRIALS:
+        raise UserError(f"the limit is {MAX_TRIALS:,} restarts. Use fewer.", "restarts")
+    if config.decay == "auto" and not plan.dataset.sampled:
+        problem = "decay=auto cross-validates, which means nothing for a complete set of patterns"
+        raise UserError(f"{problem}. Give a number.", "decay")
+
+
+def _check_start(plan: Plan) -> None:
+    init = plan.config.init
+    if init and len(msgspec.to_builtins(init)) > 1:
+        raise UserError("'init' takes only one of range, weights and from.", "init")
+    if plan.origin is None:
+        return
+    names = plan.dataset.plain.input_names
+    if plan.origin.network.sizes != plan.sizes or plan.origin.encoding.input_names != names:
+        raise UserError(
+            f"that run has topology {list(plan.origin.network.sizes)} and this one {list(plan.sizes)}; "
+            "they need the same shape and the same input columns. Remove 'topology' and 'hidden'.",
+            "init.from",
+        )
+
+
+_CHECKS: tuple[Callable[[Plan], None], ...] = (_check_rule, _check_outputs, _check_size, _check_start)

@@ -1,0 +1,180 @@
+"""One model's training from start to end: a fit, then more fits as it is grown or pruned."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from nncli.analysis.scores import assess
+from nncli.experiments import grow, prune
+from nncli.experiments.setup import Setup
+from nncli.network.lesson import Rows
+from nncli.network.response import respond_and_judge
+from nncli.rules.driver import Fit, Start
+
+_ATTEMPTS = 8  # links to try, one after another, when cutting the least needed one hurts
+_ONE_BY_ONE = 100  # with more weights than this, a twentieth are cut at a time
+
+
+@dataclass
+class Phase:
+    """Where a training stands between its fits."""
+
+    name: str = "train"  # then "prune", and at last "done"
+    events: list[dict[str, Any]] = field(default_factory=list)  # each addition or cut
+    at_addition: float = math.nan  # growth: the loss when the last unit came, and a window ago
+    window_ago: float = math.nan
+    standard: float = math.nan  # pruning: the score to hold, lower being better
+    count: int = 0  # how many weights the cut under way takes
+    attempts: list[float] = field(default_factory=list)  # the loss after each failed try at it
+
+
+class Training:
+    def __init__(self, setup: Setup, seed: int, history: bool = False) -> None:
+        self.setup, self.config, self.seed, self._history = setup, setup.plan.config, seed, history
+        self.phase = Phase()
+        self.fit = self._fit(setup.start(seed))
+        self._accepted: Fit | None = None  # pruning: the last fit that held the score
+        if self.config.grow:
+            self.phase.at_addition = self.phase.window_ago = self._loss(self.fit.current_weights())
+            self._open_window()
+
+    @property
+    def done(self) -> bool:
+        return self.phase.name == "done"
+
+    @property
+    def result(self) -> Fit:
+        """The fit to save. While a cut is on trial, that is the one before it."""
+        return self._accepted or self.fit
+
+    def slices(self, jobs: int = 1) -> Iterator[None]:
+        """Train to the end, pausing often. At each pause `arrays` holds the whole state."""
+        while not self.done:
+            yield from self.fit.slices(jobs)
+            if self.fit.reason() == "diverged" and self.phase.name == "train":
+                self.phase.name = "done"
+            elif self.phase.name == "prune" or not (self.config.grow and self._grow()):
+                self.phase.name = "prune" if self.config.prune and self._prune() else "done"
+
+    def extend(self) -> None:
+        """Carry on to the config's number of epochs, which may have been raised."""
+        if self.config.prune is None and self.fit.reason() in ("running", "epoch-limit"):
+            if self.config.grow is None:
+                self.fit.allow(self.config.epochs or 0)
+            else:
+                self._open_window()
+            self.phase.name = "train"
+
+    def _fit(self, start: Start, after: Fit | None = None) -> Fit:
+        fit = Fit(self.config, self.setup.lesson, [start], self._history)
+        if after:
+            fit.follow(after)
+        return fit
+
+    def _loss(self, weights: np.ndarray) -> float:
+        return float(respond_and_judge(self.fit.network, weights, self.setup.lesson.train)[1].mean())
+
+    def _record(self, kind: str, fit: Fit) -> None:
+        shape = {"hidden": list(fit.network.hidden), "weights": fit.weight_count}
+        self.phase.events.append({"kind": kind, "epoch": fit.epoch, **shape})
+
+    def _window_end(self) -> int:
+        """The first end of a window after the epochs so far."""
+        assert self.config.grow and self.config.grow.window
+        added, window = self.phase.events[-1]["epoch"] if self.phase.events else 0, self.config.grow.window
+        return int(self.fit.epoch + window - (self.fit.epoch - added) % window)
+
+    def _open_window(self) -> None:
+        self.fit.allow(min(self._window_end(), self.config.epochs or 0))
+
+    def _grow(self) -> bool:
+        """At the end of a window, carry on with the network or a larger one, if either is due."""
+        fit, phase, settings = self.fit, self.phase, self.config.grow
+        assert settings and settings.trigger
+        if fit.reason() == "target-reached" or fit.epoch >= (self.config.epochs or 0):
+            return False
+        now, resting = self._loss(fit.current_weights()), fit.reason() != "epoch-limit"
+        stalled = resting or grow.has_stalled(phase.at_addition, phase.window_ago, now, settings.trigger)
+        if stalled and fit.reason() != "patience" and fit.network.hidden[-1] < settings.max_hidden:
+            model = Start(fit.network, fit.current_weights(), fit.free, self.seed)
+            self.fit = self._fit(grow.with_new_unit(model, bool(self.config.bias)), after=fit)
+            self._record("grow", self.fit)
+            phase.at_addition = now
+        elif resting:
+            return False
+        phase.window_ago = now
+        self._open_window()
+        return True
+
+    def _prune(self) -> bool:
+        """Judge the cut that has just been retrained, and start the next if there is one."""
+        settings, phase, lesson = self.config.prune, self.phase, self.setup.lesson
+        assert settings
+        score, loss = self._score(lesson.validation if len(lesson.validation.x) else lesson.train)
+        if self._accepted is None:
+            slack = settings.tolerance or 0
+            phase.standard = score + slack * (abs(score) if settings.metric == "loss" else 1)
+        forced = len(phase.attempts) > 0 and phase.attempts[-1] < 0
+        bulk = settings.metric is None and (phase.count > 1 or self.fit.weight_count > _ONE_BY_ONE)
+        if self._accepted is None or score <= phase.standard or forced or bulk:
+            if self._accepted:
+                self._record("prune", self.fit)
+            self._accepted, phase.attempts = self.fit, []
+            phase.count = self.fit.weight_count // 20 if self.fit.weight_count > _ONE_BY_ONE else 1
+            if settings.metric is None:  # on the way to a size, only try not to get any worse
+                phase.standard = score + 0.1 * abs(score) * (self.setup.encoding.task == "regression")
+        elif phase.count > 1:
+            phase.count //= 2
+        else:
+            phase.attempts.append(loss)
+        last, skip = self._accepted, len(phase.attempts)
+        phase.count = min(phase.count, last.weight_count - (settings.weights or 1))
+        exhausted = skip >= min(_ATTEMPTS, last.weight_count)
+        if phase.count <= 0 or (exhausted and settings.metric):
+            self.fit, self._accepted = last, None
+            return False
+        if exhausted:  # the size must be reached, so repeat the cut that hurt least, and keep it
+            skip = int(np.argmin(phase.attempts))
+            phase.attempts.append(-1.0)
+        model = Start(last.network, last.weights(), last.free, self.seed)
+        decay = float(self.config.decay or 0)
+        smaller = prune.cut(model, settings.method, phase.count, skip, lesson.train, decay)
+        self.fit = self._fit(smaller, after=last)
+        self.fit.allow(last.epoch + (settings.epochs or 0))
+        return True
+
+    def _score(self, rows: Rows) -> tuple[float, float]:
+        """The score that pruning holds, lower being better, and the loss."""
+        assert self.config.prune
+        scores = assess(self.fit.network, self.fit.weights(), rows, self.setup.encoding).scores
+        if self.fit.reason() == "diverged" or not math.isfinite(scores["loss"]):
+            return math.inf, math.inf
+        by_accuracy = self.config.prune.metric != "loss" and "accuracy" in scores
+        return 1 - scores["accuracy"] if by_accuracy else scores["loss"], scores["loss"]
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        """The whole state, for state.npz."""
+        arrays = {"phase": np.array(json.dumps(asdict(self.phase))), "seed": np.array(self.seed)}
+        for prefix, fit in (("", self.fit), ("accepted_", self._accepted)):
+            if fit:
+                mask = np.empty(0) if fit.free is None else fit.free
+                shape = {"sizes": fit.network.sizes, "mask": mask, "limit": fit.limits.epochs}
+                arrays |= {prefix + k: np.asarray(v) for k, v in (shape | fit.arrays()).items()}
+        return arrays
+
+    def restore(self, arrays: dict[str, np.ndarray]) -> None:
+        def restored(prefix: str) -> Fit:
+            network = replace(self.setup.network, sizes=tuple(arrays[f"{prefix}sizes"].tolist()))
+            mask = arrays[f"{prefix}mask"]
+            fit = self._fit(Start(network, np.zeros(network.size), mask if len(mask) else None, self.seed))
+            fit.allow(int(arrays[f"{prefix}limit"]))
+            for name, array in fit.arrays().items():
+                array[...] = arrays[prefix + name]
+            return fit
+
+        self.phase, self.fit = Phase(**json.loads(str(arrays["phase"]))), restored("")
+        self._accepted = restored("accepted_") if "accepted_sizes" in arrays else None

@@ -1,0 +1,143 @@
+"""Run folders: claiming a new one, finding an old one, and reading what it holds."""
+
+import contextlib
+import csv
+import io
+import itertools
+import os
+import re
+import time
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from nncli.messages import UserError, suggest
+from nncli.store import files
+from nncli.version import FORMAT
+
+_LOCK = ".lock"
+
+
+def runs_folder(given: str | Path | None) -> Path:
+    return Path(given or os.environ.get("NNCLI_RUNS_DIR") or "runs").expanduser()
+
+
+def claim(runs_dir: Path, name: str) -> Path:
+    """Create `<time>-<name>`. Creation is exclusive, so runs that start together cannot collide."""
+    runs_dir.mkdir(parents=True, exist_ok=True)
+    stem = time.strftime("%Y%m%d-%H%M%S-") + (re.sub(r"[^\w.=+-]+", "-", name)[:50].strip(".-") or "run")
+    for count in itertools.count(1):
+        folder = runs_dir / (stem if count == 1 else f"{stem}-{count}")
+        with contextlib.suppress(FileExistsError):
+            folder.mkdir()
+            break
+    return folder
+
+
+@contextlib.contextmanager
+def held(folder: Path) -> Iterator[None]:
+    """Mark a run as going on. The system drops the lock however the process ends."""
+    import filelock
+
+    try:
+        lock = filelock.FileLock(folder / _LOCK).acquire(timeout=0.5)  # `runs` may be peeking
+    except filelock.Timeout:
+        raise UserError(f"{folder} is still running. Wait for it, or stop it first.") from None
+    with lock:
+        yield
+
+
+def _is_held(folder: Path) -> bool:
+    import filelock
+
+    if not (folder / _LOCK).exists():
+        return False
+    try:
+        with filelock.FileLock(folder / _LOCK, timeout=0):
+            return False
+    except OSError:  # a timeout, or somebody else's folder, where there is no telling
+        return True
+
+
+def read_metrics(folder: Path) -> dict[str, Any]:
+    """The content of metrics.json, except that a run that was killed counts as interrupted."""
+    path = folder / "metrics.json"
+    try:
+        metrics = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
+    except (OSError, ValueError, RecursionError) as error:
+        raise UserError(f"{path} cannot be read ({error}). Is this a run folder?") from None
+    if not all(isinstance(metrics.get(key), str) for key in ("status", "name", "started")):
+        raise UserError(f"{path} was not written by nncli. Name a run folder.")
+    check_format(metrics.get("format"), path)
+    if metrics["status"] == "running" and not _is_held(folder):
+        metrics["status"] = "interrupted"
+    return metrics | {"run": str(folder)}
+
+
+def check_format(found: Any, path: Path) -> None:
+    if found != FORMAT:
+        raise UserError(f"{path} has format {found}; this nncli reads {FORMAT}. Upgrade nncli.")
+
+
+def listing(runs_dir: Path) -> list[dict[str, Any]]:
+    """The metrics of every run, oldest first. Folders that are not runs are passed over."""
+    found = []
+    for folder in runs_dir.iterdir() if runs_dir.is_dir() else ():
+        with contextlib.suppress(UserError):
+            found.append(read_metrics(folder))
+    return sorted(found, key=lambda metrics: metrics["started"])
+
+
+def find(run: str | Path, runs_dir: str | Path | None = None) -> Path:
+    """The folder that a path, a run's name or `latest` stands for."""
+    root = runs_folder(runs_dir)
+    for folder in (Path(run), root / run):
+        if (folder / "metrics.json").is_file():
+            return folder
+    known = listing(root)
+    if matches := [metrics for metrics in known if str(run) in ("latest", metrics["name"])]:
+        return Path(matches[-1]["run"])
+    if not known:
+        raise UserError(f"No run '{run}': there are no runs in {root}. Train one, or give --runs-dir.")
+    raise UserError(f"No run '{run}' in {root}. {suggest(str(run), (m['name'] for m in known))}")
+
+
+def model_folder(folder: Path) -> Path:
+    """A comparison stands for its best model."""
+    if "candidates" in read_metrics(folder):
+        folder = folder / "best"
+    if not (folder / "model.json").exists():
+        raise UserError(f"{folder} has no model yet. Let the run finish, or use 'nncli resume'.")
+    return folder
+
+
+def read_rows(path: Path) -> list[dict[str, str]]:
+    """The rows of history.csv or trials.csv; none if the run has not written it yet."""
+    if not path.exists():
+        return []
+    with path.open(encoding="utf-8", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def write_state(folder: Path, arrays: dict[str, Any]) -> None:
+    import numpy as np
+
+    archive = io.BytesIO()
+    np.savez(archive, **arrays)
+    files.write(folder / "state.npz", archive.getvalue())
+
+
+def read_state(folder: Path) -> dict[str, Any] | None:
+    import numpy as np
+
+    path = folder / "state.npz"
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            return dict(archive)
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+        raise UserError(f"{path} is damaged ({error}). Train again from config.yaml.") from None
