@@ -48,11 +48,15 @@ def criteria(
         deviance = 2 * count * train["loss"]
     else:  # Gaussian errors, with the variance that fits them best
         variance = train["mse"]
-        deviance = rows.t.size * (math.log(2 * math.pi * variance) + 1) if variance > 0 else math.nan
+        deviance = (
+            rows.t.size * (math.log(2 * math.pi * variance) + 1) if variance > 0 else math.nan
+        )
     result |= {"aic": deviance + 2 * k, "bic": deviance + k * math.log(count)}
     # At a ReLU's corner there is no second derivative, and minima tend to lie on corners.
     if with_nic and network.size <= MAX_HESSIAN_WEIGHTS and "relu" not in network.activations:
-        result["nic"] = train["loss"] + effective_weights(network, weights, free, rows, decay) / count
+        result["nic"] = (
+            train["loss"] + effective_weights(network, weights, free, rows, decay) / count
+        )
     return result
 
 

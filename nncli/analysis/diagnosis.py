@@ -12,7 +12,13 @@ from nncli.network.lesson import Rows
 from nncli.network.network import Network
 from nncli.network.response import layer_outputs
 
-_RANGES = {"sigmoid": (0, 1), "softmax": (0, 1), "step": (0, 1), "tanh": (-1, 1), "relu": (0, np.inf)}
+_RANGES = {
+    "sigmoid": (0, 1),
+    "softmax": (0, 1),
+    "step": (0, 1),
+    "tanh": (-1, 1),
+    "relu": (0, np.inf),
+}
 _SAMPLE = 2000  # rows on which the hidden units are examined
 
 
@@ -33,7 +39,9 @@ def diagnose(case: Case) -> list[Note]:
         return [_divergence(case)]
     if config.rule in ("hebb", "anti-hebb", "instar", "oja") or config.epochs == 0:
         return []  # they do not try to reduce the error, so it is no fault if they do not
-    layers = layer_outputs(case.network, case.weights, case.train.x[:: 1 + len(case.train.x) // _SAMPLE])
+    layers = layer_outputs(
+        case.network, case.weights, case.train.x[:: 1 + len(case.train.x) // _SAMPLE]
+    )
     symptoms = [*_stalled(case), *_constant_output(case, layers[-1]), *_against_baselines(case)]
     causes = [*_unreachable_targets(case), *_idle_units(case, layers[:-1], ailing=bool(symptoms))]
     return causes + symptoms + list(_overfitting(case))
@@ -44,7 +52,9 @@ def _divergence(case: Case) -> Note:
     advice = "Scale the inputs and targets, or add decay."
     if config.eta:
         smaller = min(config.eta / 10, limit / 4) if limit else config.eta / 10
-        advice = f"Try eta={smaller:.1g}{', less momentum' * bool(config.momentum)}, or scaled inputs."
+        advice = (
+            f"Try eta={smaller:.1g}{', less momentum' * bool(config.momentum)}, or scaled inputs."
+        )
     return Note("diverged", f"The error ran away by epoch {case.metrics['epochs']}. {advice}")
 
 
@@ -63,7 +73,9 @@ def _unreachable_targets(case: Case) -> Iterator[Note]:
 def _stalled(case: Case) -> Iterator[Note]:
     """Stopping is not solving: say why a fit that had a goal did not get there."""
     config, metrics, reason = case.config, case.metrics, case.metrics["stop_reason"]
-    if config.rule == "perceptron" and (reason == "cycle" or metrics["theory"]["separable"] is False):
+    if config.rule == "perceptron" and (
+        reason == "cycle" or metrics["theory"]["separable"] is False
+    ):
         what = "goes round in a cycle" if reason == "cycle" else "can never settle"
         yield Note(
             "cycle" if reason == "cycle" else "not-separable",
@@ -75,7 +87,9 @@ def _stalled(case: Case) -> Iterator[Note]:
     earlier = losses[np.searchsorted(epochs, 0.75 * epochs[-1], "right") - 1]
     flat = reason == "converged" or (len(losses) > 4 and losses[-1] > 0.98 * earlier)
     unlearnt = metrics["train"]["mse"] > 0.9 * metrics["baselines"]["constant"]["train"]["mse"]
-    has_goal = not case.sampled or bool(config.stop and (config.stop.loss is not None or config.stop.accuracy))
+    has_goal = not case.sampled or bool(
+        config.stop and (config.stop.loss is not None or config.stop.accuracy)
+    )
     if metrics["solved"] or not (unlearnt or (has_goal and metrics["solved"] is False)):
         return
     loss = f"{metrics['train']['loss']:.3g}"
@@ -91,15 +105,22 @@ def _stalled(case: Case) -> Iterator[Note]:
             f"The loss is stuck near {loss}, where the slope is almost zero. Try another eta, "
             "momentum=0.9, a wider init.range, activation=relu in a deep network, or rule=bfgs.",
         )
-    elif flat and reason in ("converged", "epoch-limit") and has_goal and config.rule != "perceptron":
+    elif (
+        flat and reason in ("converged", "epoch-limit") and has_goal and config.rule != "perceptron"
+    ):
         yield Note(
             "local-minimum",
             f"Training has come to rest at a loss of {loss} without solving the problem. "
             "Try restarts=5, another seed, or more hidden units.",
         )
     elif reason == "epoch-limit":
-        faster = "" if config.rule in ("perceptron", "bfgs", "lm") else ", a larger eta or rule=bfgs"
-        yield Note("unfinished", f"The epochs ran out while it was still learning. Try more epochs{faster}.")
+        faster = (
+            "" if config.rule in ("perceptron", "bfgs", "lm") else ", a larger eta or rule=bfgs"
+        )
+        yield Note(
+            "unfinished",
+            f"The epochs ran out while it was still learning. Try more epochs{faster}.",
+        )
 
 
 def _constant_output(case: Case, y: np.ndarray) -> Iterator[Note]:
@@ -148,7 +169,9 @@ def _against_baselines(case: Case) -> Iterator[Note]:
     if not case.sampled or ours[score] >= 0.999:
         return
     # Hard answers, such as a perceptron's, have a poor squared error even when they are good.
-    if ours["mse"] >= 0.98 * constant["mse"] and (score == "r2" or ours[score] <= constant[score] + 0.02):
+    if ours["mse"] >= 0.98 * constant["mse"] and (
+        score == "r2" or ours[score] <= constant[score] + 0.02
+    ):
         yield Note(
             "no-better-than-constant",
             f"On the {part} rows the network does no better than always giving the same answer. "

@@ -13,7 +13,9 @@ _WORK = 2e9  # multiply-adds to spend
 _FEWEST_ROWS, _MOST_ROWS = 100, 2000
 
 
-def importance(network: Network, weights: np.ndarray, rows: Rows, encoding: Encoding) -> dict[str, Any] | None:
+def importance(
+    network: Network, weights: np.ndarray, rows: Rows, encoding: Encoding
+) -> dict[str, Any] | None:
     """The rise of the error for each input column, largest first; None if it would take long."""
     count = min(_MOST_ROWS, int(_WORK / (network.size * len(encoding.inputs))))
     if count < _FEWEST_ROWS or len(encoding.inputs) < 2:

@@ -45,10 +45,18 @@ def scores(y: np.ndarray, t: np.ndarray, encoding: Encoding) -> dict[str, Any]:
     else:
         tables = [confusion(y, t, encoding)]
         accuracy = float(tables[0].trace()) / len(t)
-    recalls = [table.diagonal()[table.any(axis=1)] / table.sum(axis=1)[table.any(axis=1)] for table in tables]
-    result |= {"accuracy": accuracy, "balanced_accuracy": float(sum(r.mean() for r in recalls)) / len(recalls)}
+    recalls = [
+        table.diagonal()[table.any(axis=1)] / table.sum(axis=1)[table.any(axis=1)]
+        for table in tables
+    ]
+    result |= {
+        "accuracy": accuracy,
+        "balanced_accuracy": float(sum(r.mean() for r in recalls)) / len(recalls),
+    }
     if encoding.classes and len(encoding.classes) == 2:
-        result["auc"] = auc(y[:, -1] - y[:, 0] if y.shape[1] == 2 else y[:, 0], t[:, -1] >= encoding.cut)
+        result["auc"] = auc(
+            y[:, -1] - y[:, 0] if y.shape[1] == 2 else y[:, 0], t[:, -1] >= encoding.cut
+        )
     return result
 
 
@@ -65,8 +73,13 @@ def _confusion(truth: np.ndarray, said: np.ndarray, classes: int) -> np.ndarray:
 def per_class(table: np.ndarray, classes: list[str]) -> dict[str, dict[str, Any]]:
     right, true, said = table.diagonal(), table.sum(axis=1), table.sum(axis=0)
     with np.errstate(all="ignore"):
-        columns = zip(classes, true, right / said, right / true, 2 * right / (true + said), strict=True)
-        return {name: dict(zip(("rows", "precision", "recall", "f1"), rest, strict=True)) for name, *rest in columns}
+        columns = zip(
+            classes, true, right / said, right / true, 2 * right / (true + said), strict=True
+        )
+        return {
+            name: dict(zip(("rows", "precision", "recall", "f1"), rest, strict=True))
+            for name, *rest in columns
+        }
 
 
 def auc(score: np.ndarray, positive: np.ndarray) -> float:
@@ -74,5 +87,7 @@ def auc(score: np.ndarray, positive: np.ndarray) -> float:
     above, below = np.sort(score[positive]), np.sort(score[~positive])
     if not len(above) or not len(below):
         return math.nan
-    wins = np.searchsorted(below, above, "left").sum() + np.searchsorted(below, above, "right").sum()
+    wins = (
+        np.searchsorted(below, above, "left").sum() + np.searchsorted(below, above, "right").sum()
+    )
     return float(wins) / (2 * len(above) * len(below))

@@ -21,7 +21,9 @@ def _augmented(x: np.ndarray, bias: bool) -> np.ndarray:
 
 
 def _skipped(what: str) -> Findings:
-    return {"skipped": True}, [f"{what} is skipped: on this many rows it would outlast the training."]
+    return {"skipped": True}, [
+        f"{what} is skipped: on this many rows it would outlast the training."
+    ]
 
 
 def separable(x: np.ndarray, positive: np.ndarray) -> bool:
@@ -48,7 +50,9 @@ def margin(x: np.ndarray, positive: np.ndarray) -> float:
     return float(radius * np.linalg.norm(shares @ signed) / shares.sum())
 
 
-def perceptron(rows: Rows, bias: bool, mistakes: np.ndarray, period: int | None, from_zero: bool) -> Findings:
+def perceptron(
+    rows: Rows, bias: bool, mistakes: np.ndarray, period: int | None, from_zero: bool
+) -> Findings:
     """`mistakes` are counted for each output unit; `period` is that of a cycle, in epochs."""
     values: dict[str, Any] = {"mistakes": int(mistakes.sum()), "cycle": period}
     said = [f"The perceptron made {mistakes.sum():,} mistakes."]
@@ -60,13 +64,24 @@ def perceptron(rows: Rows, bias: bool, mistakes: np.ndarray, period: int | None,
     x, targets = _augmented(rows.x, bias), rows.t.T > 0.5
     values["separable"] = all(separable(x, positive) for positive in targets)
     if not values["separable"]:
-        return values, [*said, "The patterns are not linearly separable: no weights get them all right."]
+        return values, [
+            *said,
+            "The patterns are not linearly separable: no weights get them all right.",
+        ]
     radius, margins = float(np.linalg.norm(x, axis=1).max()), [margin(x, p) for p in targets]
     bound = sum((radius / gap) ** 2 if gap > 1e-9 * radius else math.inf for gap in margins)
-    said.append(f"The patterns are linearly separable, with margin {min(margins):.4g} at radius R = {radius:.4g}.")
+    said.append(
+        f"The patterns are linearly separable, with margin {min(margins):.4g} at radius R = {radius:.4g}."
+    )
     if math.isfinite(bound):
-        start = "" if from_zero else " (this run is not covered: the theorem is for plain online updates from zero)"
-        said.append(f"From zero weights it can make at most (R/margin)² = {bound:,.6g} mistakes{start}.")
+        start = (
+            ""
+            if from_zero
+            else " (this run is not covered: the theorem is for plain online updates from zero)"
+        )
+        said.append(
+            f"From zero weights it can make at most (R/margin)² = {bound:,.6g} mistakes{start}."
+        )
     return values | {"margin": min(margins), "radius": radius, "bound": bound}, said
 
 
@@ -80,7 +95,12 @@ def delta(rows: Rows, weights: np.ndarray, bias: bool, decay: float, momentum: f
     online = 2 / (float(np.square(x).sum(axis=1).max()) or math.nan)
     best = least_squares(rows.x, rows.t, bias)
     distance = float(np.linalg.norm(weights - best))
-    values = {"least_squares": best.T.ravel(), "distance": distance, "eta_limit": limit, "online_eta_limit": online}
+    values = {
+        "least_squares": best.T.ravel(),
+        "distance": distance,
+        "eta_limit": limit,
+        "online_eta_limit": online,
+    }
     return values, [
         f"The weights are {distance:.3g} away from the least-squares solution.",
         f"Full batches are stable for eta below 2{'(1 + momentum)' * (momentum > 0)}/λmax = {limit:.4g}; "
@@ -104,7 +124,9 @@ def principal_directions(rows: Rows, links: np.ndarray) -> Findings:
         return _skipped("The comparison with the principal directions")
     directions = np.linalg.eigh(rows.x.T @ rows.x)[1][:, ::-1]
     cosines = [abs(w @ v) / np.linalg.norm(w) for w, v in zip(links.T, directions.T, strict=False)]
-    said = [f"The cosine between the weights and the principal direction is {', '.join(f'{c:.5f}' for c in cosines[:8])}."]
+    said = [
+        f"The cosine between the weights and the principal direction is {', '.join(f'{c:.5f}' for c in cosines[:8])}."
+    ]
     if np.linalg.norm(rows.x.mean(axis=0)) > 0.3 * np.linalg.norm(rows.x.std(axis=0)):
         said.append("The inputs are not centred, so that direction leans toward their mean.")
     return {"cosine": min(cosines), "direction": directions[:, 0]}, said
@@ -122,7 +144,10 @@ def single_matrix(network: Network, weights: np.ndarray) -> Findings:
     said = "The hidden layers are linear, so the network equals a single layer"
     if merged.size > 40:
         return {}, [f"{said}."]
-    shown = "; ".join(f"bias {unit[0]:.4g}, weights [{', '.join(f'{w:.4g}' for w in unit[1:])}]" for unit in merged.T)
+    shown = "; ".join(
+        f"bias {unit[0]:.4g}, weights [{', '.join(f'{w:.4g}' for w in unit[1:])}]"
+        for unit in merged.T
+    )
     return {"matrix": merged[1:].T, "bias": merged[0]}, [f"{said}: {shown}."]
 
 
@@ -133,7 +158,9 @@ def regions(first_layer: np.ndarray) -> Findings:
     for line in lines.reshape(-1, 3):
         crossings = [np.cross(line, other) for other in earlier]
         if all(np.abs(c).max() > 1e-9 for c in crossings):  # not an earlier line over again
-            count += 1 + len({tuple((c[1:] / c[0]).round(7)) for c in crossings if abs(c[0]) > 1e-9})
+            count += 1 + len(
+                {tuple((c[1:] / c[0]).round(7)) for c in crossings if abs(c[0]) > 1e-9}
+            )
             earlier.append(line)
     n = first_layer.shape[1]
     most = (n * n + n + 2) // 2

@@ -57,7 +57,9 @@ def _convert(values: dict[str, Any], section: type, prefix: str) -> Any:
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at `$.")
         place = prefix + place.rstrip("`")
-        problem = re.sub(r"`([\w |]+)`", _in_plain_words, problem).replace("Object missing", "needs the")
+        problem = re.sub(r"`([\w |]+)`", _in_plain_words, problem).replace(
+            "Object missing", "needs the"
+        )
         problem = problem[0].lower() + problem[1:]
         raise UserError(f"'{place}': {problem}.", place.partition("[")[0]) from None
 
@@ -83,7 +85,9 @@ def _tidy(value: Any, kind: kinds.Type, path: str) -> Any:
         }
     container: Any = options.get(kinds.ListType if isinstance(value, list) else kinds.DictType)
     if isinstance(value, list) and container:
-        return [v if type(v) is float and v % 1 else _tidy(v, container.item_type, path) for v in value]
+        return [
+            v if type(v) is float and v % 1 else _tidy(v, container.item_type, path) for v in value
+        ]
     if isinstance(value, dict) and container:
         return {str(key): _tidy(item, container.value_type, path) for key, item in value.items()}
     if kinds.AnyType in options or isinstance(value, dict | list):
@@ -96,7 +100,11 @@ def _tidy_scalar(value: Any, options: dict[type, Any], key: str) -> Any:
     if kinds.StrType in options:
         if isinstance(value, float) and kinds.FloatType not in options:
             return str(value)
-        return str(value).lower() if isinstance(value, bool) or not numeric and isinstance(value, int) else value
+        return (
+            str(value).lower()
+            if isinstance(value, bool) or not numeric and isinstance(value, int)
+            else value
+        )
     if isinstance(value, str):
         word = key_of(value).replace("−", "-")
         choices = options[kinds.LiteralType].values if kinds.LiteralType in options else ()

@@ -82,7 +82,9 @@ class _Reader:
         else:
             value = self._mapping(path, depth)
         if self.count > MAX_CONFIG_VALUES:
-            raise self._error(event, f"over {MAX_CONFIG_VALUES:,} values. Put data in a table file.")
+            raise self._error(
+                event, f"over {MAX_CONFIG_VALUES:,} values. Put data in a table file."
+            )
         if event.anchor and not isinstance(event, yaml.AliasEvent):
             self.anchors[event.anchor] = value, self.count - before
         return value
@@ -123,5 +125,10 @@ _Writer.add_representer(str, _Writer.text)
 def dump(values: dict[str, Any]) -> str:
     """YAML that `parse` reads back as the same values."""
     return yaml.dump(
-        values, Dumper=_Writer, sort_keys=False, allow_unicode=True, default_flow_style=None, width=96
+        values,
+        Dumper=_Writer,
+        sort_keys=False,
+        allow_unicode=True,
+        default_flow_style=None,
+        width=96,
     )

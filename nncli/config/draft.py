@@ -157,7 +157,9 @@ def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
         for key in ("path", "test", "validation"):
             if isinstance(text := dataset.get(key), str):
                 number = document.scalar(key_of(text))
-                dataset[key] = absolute(text) if key == "path" or isinstance(number, str) else number
+                dataset[key] = (
+                    absolute(text) if key == "path" or isinstance(number, str) else number
+                )
     init = values.get("init")
     if isinstance(init, dict) and isinstance(run := init.get("from"), str):
         init["from"] = absolute(run) if Path(absolute(run), "metrics.json").exists() else run

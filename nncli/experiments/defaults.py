@@ -25,7 +25,14 @@ USERS = {
 }
 
 _TEXTBOOK_ETA = {"backprop": 0.5, "adam": 0.01, "oja": 0.01}
-_TEXTBOOK_EPOCHS = {"backprop": 5000, "hebb": 10, "anti-hebb": 10, "instar": 100, "oja": 100, "lm": 200}
+_TEXTBOOK_EPOCHS = {
+    "backprop": 5000,
+    "hebb": 10,
+    "anti-hebb": 10,
+    "instar": 100,
+    "oja": 100,
+    "lm": 200,
+}
 LARGE_TABLE = 2_000_000  # rows × (inputs + outputs + 30) from which Adam gets there before BFGS
 FEWEST_TO_VALIDATE = 40
 
@@ -105,7 +112,10 @@ def others(config: Config, dataset: Dataset) -> dict[str, Any]:
     values |= {"activation": "tanh", "init": Init(range="auto")}
     if name in SECOND_ORDER:
         stops_early = config.stop is not None and config.stop.patience is not None
-        return values | {"decay": 0.0 if stops_early else "auto", "epochs": 200 if name == "bfgs" else 50}
+        return values | {
+            "decay": 0.0 if stops_early else "auto",
+            "epochs": 200 if name == "bfgs" else 50,
+        }
     if name == "adam":
         batch = 32 if dataset.train_rows < 10_000 else 128 if dataset.train_rows < 200_000 else 512
         return values | {"activation": "relu", "eta": 0.002, "batch": batch, "epochs": 500}
@@ -126,5 +136,7 @@ def stop(config: Config, dataset: Dataset) -> Stop | None:
         dataset.spec.validation is None and dataset.train_rows >= FEWEST_TO_VALIDATE
     )
     if unguarded and can_validate and config.stop is None and config.rule not in SECOND_ORDER:
-        values["patience"] = 100 if config.rule == "rprop" else 30 if dataset.train_rows < 10_000 else 8
+        values["patience"] = (
+            100 if config.rule == "rprop" else 30 if dataset.train_rows < 10_000 else 8
+        )
     return Stop(**values) if any(value is not None for value in values.values()) else None

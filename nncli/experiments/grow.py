@@ -33,4 +33,6 @@ def with_new_unit(model: Start, bias: bool) -> Start:
 
     sizes = (*network.sizes[:-2], network.sizes[-2] + 1, network.sizes[-1])
     free = None if model.free is None else widened(model.free, incoming != 0, outgoing != 0)
-    return Start(replace(network, sizes=sizes), widened(model.weights, incoming, outgoing), free, model.seed)
+    return Start(
+        replace(network, sizes=sizes), widened(model.weights, incoming, outgoing), free, model.seed
+    )

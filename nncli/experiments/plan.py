@@ -53,13 +53,19 @@ def make_plan(written: Config, dataset: Dataset, runs_dir: Any = None) -> Plan:
         for key in unused
         if getattr(written, key) is not None
     ]
-    config = _filled(replace(config, **dict.fromkeys(unused)), output=defaults.output(config, dataset))
+    config = _filled(
+        replace(config, **dict.fromkeys(unused)), output=defaults.output(config, dataset)
+    )
     classes = len(dataset.plain.classes or ())
-    wants_two = config.output == "softmax" or (config.topology or [0])[-1] == 2 or dataset.plain.one_of_n
+    wants_two = (
+        config.output == "softmax" or (config.topology or [0])[-1] == 2 or dataset.plain.one_of_n
+    )
     bipolar = dataset.bipolar and config.output in ("tanh", "linear")
     one_hot = classes > 2 or (classes == 2 and wants_two and (config.topology or [0])[-1] != 1)
     config = replace(config, hidden=None, topology=_topology(config, dataset, one_hot))
-    config = _filled(config, **{k: v for k, v in defaults.others(config, dataset).items() if k not in unused})
+    config = _filled(
+        config, **{k: v for k, v in defaults.others(config, dataset).items() if k not in unused}
+    )
     config = replace(config, stop=defaults.stop(config, dataset))
     if config.stop and config.stop.patience and not dataset.has_validation:
         if dataset.spec.validation is not None or not dataset.sampled:
@@ -70,7 +76,14 @@ def make_plan(written: Config, dataset: Dataset, runs_dir: Any = None) -> Plan:
     if len(config.topology or ()) == 2 and written.activation is None:
         config = replace(config, activation=None)
     form = Form(str(config.precision), one_hot, bipolar)
-    plan = Plan(config, dataset, form, origin, [*dataset.choices, *_chosen(written, config)], dataset.notes + notes)
+    plan = Plan(
+        config,
+        dataset,
+        form,
+        origin,
+        [*dataset.choices, *_chosen(written, config)],
+        dataset.notes + notes,
+    )
     for check in _CHECKS:
         check(plan)
     return plan
@@ -93,7 +106,9 @@ def _with_origin(config: Config, runs_dir: Any) -> tuple[Config, models.Model | 
     if config.hidden is None:
         config = _filled(config, topology=list(network.sizes))
     hidden = network.activations[0] if network.hidden else None
-    return _filled(config, activation=hidden, output=network.activations[-1], gain=network.gain), origin
+    return _filled(
+        config, activation=hidden, output=network.activations[-1], gain=network.gain
+    ), origin
 
 
 def _topology(config: Config, dataset: Dataset, one_hot: bool) -> list[Any]:
@@ -104,13 +119,21 @@ def _topology(config: Config, dataset: Dataset, one_hot: bool) -> list[Any]:
         key = "topology" if config.hidden is None else "hidden"
         raise UserError("each hidden layer needs a size of 1 or more; hidden: 0 means none.", key)
     inputs = sum(column.width for column in dataset.plain.inputs)
-    outputs = len(dataset.plain.classes or ()) if one_hot else 1 if dataset.plain.classes else dataset.t.shape[1]
+    outputs = (
+        len(dataset.plain.classes or ())
+        if one_hot
+        else 1
+        if dataset.plain.classes
+        else dataset.t.shape[1]
+    )
     if dataset.task is None:
         outputs = 1 if given[-1] == "auto" else int(given[-1])
     if given[0] not in ("auto", inputs) or given[-1] not in ("auto", outputs):
         raise UserError(
             f"topology {given} does not fit the data, which has {inputs} input{'s' * (inputs != 1)} and "
-            f"{outputs} output{'s' * (outputs != 1)}. Write {[inputs, *middle, outputs]}, or 'auto' at either end.".replace("'auto', ", "auto, "),
+            f"{outputs} output{'s' * (outputs != 1)}. Write {[inputs, *middle, outputs]}, or 'auto' at either end.".replace(
+                "'auto', ", "auto, "
+            ),
             "topology",
         )
     return [inputs, *middle, outputs]
@@ -123,7 +146,11 @@ def _sections_filled(config: Config, dataset: Dataset) -> Config:
     if isinstance(config.association, Association) and config.association.kind == "random":
         sections["association"] = _filled(config.association, units=64)
     if isinstance(config.grow, Grow):
-        sections["grow"] = _filled(config.grow, window=20 if quick else 100 if config.rule == "rprop" else 500, trigger=0.05)
+        sections["grow"] = _filled(
+            config.grow,
+            window=20 if quick else 100 if config.rule == "rprop" else 500,
+            trigger=0.05,
+        )
     if isinstance(config.prune, Prune):
         metric = "accuracy" if dataset.task == "classification" else "loss"
         prune = _filled(config.prune, epochs=min(config.epochs or 0, 200 if quick else 1000))
@@ -137,11 +164,22 @@ def _sections_filled(config: Config, dataset: Dataset) -> Config:
 def _chosen(written: Config, config: Config) -> list[str]:
     """The settings that the user left open, as the overrides that would set them."""
     values = msgspec.to_builtins(replace(config, dataset=None))
-    dull = {"gain": 1.0, "bias": True, "momentum": 0.0, "decay": 0.0, "restarts": 1, "precision": "float64"}
+    dull = {
+        "gain": 1.0,
+        "bias": True,
+        "momentum": 0.0,
+        "decay": 0.0,
+        "restarts": 1,
+        "precision": "float64",
+    }
     words = []
     for key, value in values.items():
         given = getattr(written, key) if key != "topology" else written.topology or written.hidden
-        if key == "dataset" or dull.get(key) == value or (given is not None and not isinstance(value, dict)):
+        if (
+            key == "dataset"
+            or dull.get(key) == value
+            or (given is not None and not isinstance(value, dict))
+        ):
             continue
         if not isinstance(value, dict):
             words.append(f"{key}={str(value).lower().replace(' ', '')}")
@@ -160,9 +198,14 @@ def _check_rule(plan: Plan) -> None:
         problem = f"the rule {rule} trains a single layer, so it cannot have hidden units"
         raise UserError(f"{problem}. Set hidden=0, or use rule=backprop{other}.", "rule")
     if rule == "perceptron" and config.output != "step":
-        raise UserError(f"the perceptron has step outputs, not {config.output}. Use rule=delta.", "output")
+        raise UserError(
+            f"the perceptron has step outputs, not {config.output}. Use rule=delta.", "output"
+        )
     if rule == "perceptron" and plan.dataset.task != "classification":
-        raise UserError("the perceptron tells classes apart, and these targets are numbers. Use rule=delta.", "rule")
+        raise UserError(
+            "the perceptron tells classes apart, and these targets are numbers. Use rule=delta.",
+            "rule",
+        )
     steps = config.output == "step" or (config.activation == "step" and len(plan.sizes) > 2)
     if steps and rule not in (*HEBBIAN, "perceptron"):
         raise UserError(
@@ -179,7 +222,9 @@ def _check_outputs(plan: Plan) -> None:
         t = dataset.t[dataset.train]
         if plan.sizes[-1] < 2 or not np.allclose(t.sum(axis=1), 1, atol=1e-3):
             problem = "softmax outputs sum to 1, so they need a unit for each class"
-            raise UserError(f"{problem}, or targets that sum to 1. Use output=sigmoid or linear.", "output")
+            raise UserError(
+                f"{problem}, or targets that sum to 1. Use output=sigmoid or linear.", "output"
+            )
     if config.loss == "cross-entropy":
         if config.output not in ("sigmoid", "softmax"):
             problem = f"cross-entropy needs sigmoid or softmax outputs, not {config.output}"
@@ -196,7 +241,9 @@ def _check_outputs(plan: Plan) -> None:
         raise UserError("'class_weight' needs one class for each row. Remove it.", "class_weight")
     for name in config.class_weight if isinstance(config.class_weight, dict) else ():
         if label_key(name) not in map(label_key, classes or ()):
-            raise UserError(f"there is no class '{name}'. {suggest(name, classes or ())}", "class_weight")
+            raise UserError(
+                f"there is no class '{name}'. {suggest(name, classes or ())}", "class_weight"
+            )
 
 
 def _check_size(plan: Plan) -> None:
@@ -238,4 +285,9 @@ def _check_start(plan: Plan) -> None:
         )
 
 
-_CHECKS: tuple[Callable[[Plan], None], ...] = (_check_rule, _check_outputs, _check_size, _check_start)
+_CHECKS: tuple[Callable[[Plan], None], ...] = (
+    _check_rule,
+    _check_outputs,
+    _check_size,
+    _check_start,
+)

@@ -57,6 +57,8 @@ def without_idle_units(model: Start) -> Start:
                 matrices[layer] = np.delete(matrices[layer], unit, axis=1)
                 matrices[layer + 1] = np.delete(matrices[layer + 1], 1 + unit, axis=0)
             sizes = (network.sizes[0], *(matrix.shape[1] for matrix in weights))
-            smaller = Start(replace(network, sizes=sizes), flatten(weights), flatten(free), model.seed)
+            smaller = Start(
+                replace(network, sizes=sizes), flatten(weights), flatten(free), model.seed
+            )
             return without_idle_units(smaller)
     return model

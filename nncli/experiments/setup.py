@@ -51,7 +51,9 @@ class Setup:
         if (fixed := self.fixed) is None:
             return Model(network, weights, self.encoding, free)
         sizes = fixed.network.sizes + network.sizes[1:]
-        whole = replace(network, sizes=sizes, activations=fixed.network.activations + network.activations)
+        whole = replace(
+            network, sizes=sizes, activations=fixed.network.activations + network.activations
+        )
         free = None if free is None else flatten([np.ones(fixed.network.size), free])
         return Model(whole, flatten([fixed.weights, weights]), self.encoding, free, fixed.fixed)
 
@@ -62,16 +64,29 @@ def set_up(plan: Plan, split: Split, seed: int) -> Setup:
     lesson = lesson_of(split, _class_weights(config, split))
     tie = _tie(config, lesson)
     if config.association:
-        layers = association_layers(config.association, lesson.train.x, plan.dataset.image_shape, seed)
+        layers = association_layers(
+            config.association, lesson.train.x, plan.dataset.image_shape, seed
+        )
         widths = (sizes[0], *(matrix.shape[1] for _, matrix in layers))
         prefix = Network(widths, tuple(activation for activation, _ in layers), tie=tie)
         weights = flatten([matrix for _, matrix in layers]).astype(plan.form.precision)
-        fixed, sizes = Model(prefix, weights, split.encoding, fixed=len(layers)), (widths[-1], *sizes[1:])
-        train, validation, test = (rows._replace(x=respond(prefix, weights, rows.x)) for rows in lesson[:3])
+        fixed, sizes = (
+            Model(prefix, weights, split.encoding, fixed=len(layers)),
+            (widths[-1], *sizes[1:]),
+        )
+        train, validation, test = (
+            rows._replace(x=respond(prefix, weights, rows.x)) for rows in lesson[:3]
+        )
         lesson = lesson._replace(train=train, validation=validation, test=test)
     activations = (str(config.activation),) * (len(sizes) - 2) + (str(config.output),)
     loss = _WATCHED_LOSS.get(str(config.rule)) or config.loss or "squared"
-    return Setup(plan, split.encoding, lesson, Network(sizes, activations, config.gain or 1.0, loss, tie), fixed)
+    return Setup(
+        plan,
+        split.encoding,
+        lesson,
+        Network(sizes, activations, config.gain or 1.0, loss, tie),
+        fixed,
+    )
 
 
 def random_weights(network: Network, init: Init, rng: np.random.Generator) -> np.ndarray:

@@ -76,7 +76,9 @@ class Training:
         return fit
 
     def _loss(self, weights: np.ndarray) -> float:
-        return float(respond_and_judge(self.fit.network, weights, self.setup.lesson.train)[1].mean())
+        return float(
+            respond_and_judge(self.fit.network, weights, self.setup.lesson.train)[1].mean()
+        )
 
     def _record(self, kind: str, fit: Fit) -> None:
         shape = {"hidden": list(fit.network.hidden), "weights": fit.weight_count}
@@ -85,7 +87,10 @@ class Training:
     def _window_end(self) -> int:
         """The first end of a window after the epochs so far."""
         assert self.config.grow and self.config.grow.window
-        added, window = self.phase.events[-1]["epoch"] if self.phase.events else 0, self.config.grow.window
+        added, window = (
+            self.phase.events[-1]["epoch"] if self.phase.events else 0,
+            self.config.grow.window,
+        )
         return int(self.fit.epoch + window - (self.fit.epoch - added) % window)
 
     def _open_window(self) -> None:
@@ -98,7 +103,9 @@ class Training:
         if fit.reason() == "target-reached" or fit.epoch >= (self.config.epochs or 0):
             return False
         now, resting = self._loss(fit.current_weights()), fit.reason() != "epoch-limit"
-        stalled = resting or grow.has_stalled(phase.at_addition, phase.window_ago, now, settings.trigger)
+        stalled = resting or grow.has_stalled(
+            phase.at_addition, phase.window_ago, now, settings.trigger
+        )
         if stalled and fit.reason() != "patience" and fit.network.hidden[-1] < settings.max_hidden:
             model = Start(fit.network, fit.current_weights(), fit.free, self.seed)
             self.fit = self._fit(grow.with_new_unit(model, bool(self.config.bias)), after=fit)
@@ -126,7 +133,9 @@ class Training:
             self._accepted, phase.attempts = self.fit, []
             phase.count = self.fit.weight_count // 20 if self.fit.weight_count > _ONE_BY_ONE else 1
             if settings.metric is None:  # on the way to a size, only try not to get any worse
-                phase.standard = score + 0.1 * abs(score) * (self.setup.encoding.task == "regression")
+                phase.standard = score + 0.1 * abs(score) * (
+                    self.setup.encoding.task == "regression"
+                )
         elif phase.count > 1:
             phase.count //= 2
         else:
@@ -170,7 +179,9 @@ class Training:
         def restored(prefix: str) -> Fit:
             network = replace(self.setup.network, sizes=tuple(arrays[f"{prefix}sizes"].tolist()))
             mask = arrays[f"{prefix}mask"]
-            fit = self._fit(Start(network, np.zeros(network.size), mask if len(mask) else None, self.seed))
+            fit = self._fit(
+                Start(network, np.zeros(network.size), mask if len(mask) else None, self.seed)
+            )
             fit.allow(int(arrays[f"{prefix}limit"]))
             for name, array in fit.arrays().items():
                 array[...] = arrays[prefix + name]

@@ -52,7 +52,9 @@ def _orbit(mask: tuple[int, ...], inputs: int, symmetry: str) -> tuple[int, ...]
     return min(tuple(sorted((i - shift) % inputs for i in mask)) for shift in mask)
 
 
-def _random_units(spec: Association, x: np.ndarray, shape: tuple[int, int], seed: int) -> np.ndarray:
+def _random_units(
+    spec: Association, x: np.ndarray, shape: tuple[int, int], seed: int
+) -> np.ndarray:
     """Each sees a window `diameter` wide and high, and divides the patterns that it sees."""
     rng = np.random.default_rng([seed, 1])
     high, wide = (min(spec.diameter or side, side) for side in shape)

@@ -73,7 +73,9 @@ def present(problem: Problem, first: int, rows: int) -> None:
 
 
 @inlined
-def weigh(space: Workspace, train: Rows, order: np.ndarray, first: int, rows: int, by: float) -> None:
+def weigh(
+    space: Workspace, train: Rows, order: np.ndarray, first: int, rows: int, by: float
+) -> None:
     """Multiply the output deltas by a factor, and by each row's class weight."""
     delta, units = deltas(space, space.plan.depth), space.layers[space.plan.depth].units
     if len(train.weight):
@@ -99,7 +101,11 @@ def propagate(problem: Problem, first: int, rows: int, into: Pointer, by: float,
 @inlined
 def _do_part(problem: Problem, part: int) -> None:
     settings, space, w = problem.settings, problem.space, pointer(problem.w, 0)
-    task, source, span = settings.task, problem.sets[settings.source], settings.last - settings.first
+    task, source, span = (
+        settings.task,
+        problem.sets[settings.source],
+        settings.last - settings.first,
+    )
     start = settings.first + span * part // settings.parts
     stop = settings.first + span * (part + 1) // settings.parts
     for lane in range(space.plan.lanes):

@@ -50,7 +50,9 @@ def weight_gradient(space: Workspace, into: Pointer, first: int, rows: int, add:
         out = biases(space, into, layer)
         product(out, out if add else zeros(out), ones, delta, 1, rows, units, lanes)
         out = links(space, into, layer)
-        product(out, out if add else zeros(out), transposed(below), delta, inputs, rows, units, lanes)
+        product(
+            out, out if add else zeros(out), transposed(below), delta, inputs, rows, units, lanes
+        )
 
 
 @inlined

@@ -112,7 +112,9 @@ def _outer(out: Matrix, start: Matrix, a: Matrix, b: Matrix, m: int, n: int) -> 
     for j in range(0, whole, wide):
         right = _load_wide(b.data, j)
         for i in range(m):
-            store(out.data, i * out.row + j, fma(a.data[i * a.row], right, _begin_wide(start, i, j)))
+            store(
+                out.data, i * out.row + j, fma(a.data[i * a.row], right, _begin_wide(start, i, j))
+            )
     for j in range(whole, n, narrow):
         rest = _load_narrow(b.data, j)
         for i in range(m):
@@ -122,7 +124,9 @@ def _outer(out: Matrix, start: Matrix, a: Matrix, b: Matrix, m: int, n: int) -> 
 
 def _panel(load: Any, begin: Any) -> Callable[..., None]:
     @inlined
-    def panel(out: Matrix, start: Matrix, a: Matrix, b: Matrix, m: int, k: int, j: int, n: int) -> None:
+    def panel(
+        out: Matrix, start: Matrix, a: Matrix, b: Matrix, m: int, k: int, j: int, n: int
+    ) -> None:
         """One pack's width of columns from j, six rows at a time: their sums fill the registers."""
         for i0 in range(0, m, 6):
             # Past the last row, the spare sums repeat it.

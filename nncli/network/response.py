@@ -18,7 +18,12 @@ _IN_ORDER = np.empty(0, np.int32)
 
 @Kernel
 def _respond(
-    space: Workspace, w: np.ndarray, data: Rows, order: np.ndarray, y: np.ndarray, losses: np.ndarray
+    space: Workspace,
+    w: np.ndarray,
+    data: Rows,
+    order: np.ndarray,
+    y: np.ndarray,
+    losses: np.ndarray,
 ) -> None:
     top, units = outputs(space, space.plan.depth).data, y.shape[1]
     for first in range(0, len(y), space.plan.rows):
@@ -48,7 +53,9 @@ def respond(network: Network, weights: np.ndarray, x: np.ndarray) -> np.ndarray:
     return _run(network, weights, rows_of(x, x[:, :0]), np.empty(0))
 
 
-def respond_and_judge(network: Network, weights: np.ndarray, data: Rows) -> tuple[np.ndarray, np.ndarray]:
+def respond_and_judge(
+    network: Network, weights: np.ndarray, data: Rows
+) -> tuple[np.ndarray, np.ndarray]:
     """Outputs, and each row's E_p times its class weight."""
     losses = np.empty(len(data.x))
     y = _run(network, weights, data, losses)
@@ -59,7 +66,10 @@ def layer_outputs(network: Network, weights: np.ndarray, x: np.ndarray) -> list[
     """The outputs of every layer after the input."""
     layers = [x]
     for index, matrix in enumerate(network.layers(weights)):
-        sizes, activations = network.sizes[index : index + 2], network.activations[index : index + 1]
+        sizes, activations = (
+            network.sizes[index : index + 2],
+            network.activations[index : index + 1],
+        )
         alone = replace(network, sizes=sizes, activations=activations)
         layers.append(respond(alone, matrix.ravel(), layers[-1]))
     return layers[1:]

@@ -48,8 +48,16 @@ def start(config: Config, problem: Problem) -> State:
 @inlined
 def step(state: State, problem: Problem, first: int, last: int) -> tuple[int, float]:
     n, now, w = len(problem.w), state.now[0], pointer(problem.w, 0)
-    g, d, origin = pointer(state.vectors, 0), pointer(state.vectors, n), pointer(state.vectors, 2 * n)
-    s, y, new_g = pointer(state.vectors, 3 * n), pointer(state.vectors, 5 * n), pointer(problem.gradients, 0)
+    g, d, origin = (
+        pointer(state.vectors, 0),
+        pointer(state.vectors, n),
+        pointer(state.vectors, 2 * n),
+    )
+    s, y, new_g = (
+        pointer(state.vectors, 3 * n),
+        pointer(state.vectors, 5 * n),
+        pointer(problem.gradients, 0),
+    )
     if math.isnan(now.objective):
         now.objective, now.loss = objective_and_gradient(problem)
         copy(g, new_g, n)
@@ -130,7 +138,9 @@ def _dense_direction(state: State, g: Pointer, d: Pointer, s: Pointer, y: Pointe
 
 
 @compiled
-def _limited_direction(state: State, g: Pointer, d: Pointer, s: Pointer, y: Pointer, n: int) -> None:
+def _limited_direction(
+    state: State, g: Pointer, d: Pointer, s: Pointer, y: Pointer, n: int
+) -> None:
     """Remember the pair, and set d = −H·g by Nocedal's two loops."""
     now, rho, sy = state.now[0], state.rho, dot(s, y, n)
     if sy > 0:

@@ -105,7 +105,9 @@ class Fit:
                 board[team.DISMISSED] = 0
                 try:
                     helping = [
-                        pool.submit(self._advance, self.state, view, self.limits, self.progress, 0, False)
+                        pool.submit(
+                            self._advance, self.state, view, self.limits, self.progress, 0, False
+                        )
                         for view in views
                     ]
                     self.advance(self._budget * (1 + helpers))

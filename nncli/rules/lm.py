@@ -70,7 +70,9 @@ def step(state: State, problem: Problem, first: int, last: int) -> tuple[int, fl
 
 
 @compiled
-def _solve(a: Pointer, ridge: float, b: Pointer, x: Pointer, low: Pointer, size: int, n: int) -> bool:
+def _solve(
+    a: Pointer, ridge: float, b: Pointer, x: Pointer, low: Pointer, size: int, n: int
+) -> bool:
     """Solve (A + ridge·I)·x = b by Cholesky's method, or fail if rounding has spoilt A.
 
     LAPACK's result would depend on its number of threads. Rows are `n` apart, and A is given by

@@ -68,7 +68,9 @@ class Model:
         elif encoding.task is None:
             names = [f"y{unit + 1}" for unit in range(len(values))]
         if data.usable is not None:
-            values = [np.where(data.usable, v, np.nan if v.dtype.kind == "f" else "") for v in values]
+            values = [
+                np.where(data.usable, v, np.nan if v.dtype.kind == "f" else "") for v in values
+            ]
         return dict(zip(names, values, strict=True))
 
     def unscaled(self) -> list[np.ndarray]:
@@ -132,7 +134,10 @@ def read_model(folder: Path) -> Model:
     try:
         content = msgspec.json.decode(path.read_bytes(), type=_File)
         runs.check_format(content.format, path)
-        layers = [np.vstack([each.bias, np.transpose(np.array(each.weights, float))]) for each in content.layers]
+        layers = [
+            np.vstack([each.bias, np.transpose(np.array(each.weights, float))])
+            for each in content.layers
+        ]
         sizes = (len(content.encoding.input_names), *(layer.shape[1] for layer in layers))
         if [len(layer) - 1 for layer in layers] != list(sizes[:-1]) or not layers:
             raise ValueError("the layers do not fit together")
@@ -144,8 +149,13 @@ def read_model(folder: Path) -> Model:
         free[content.cut] = 0
     except (OSError, ValueError, IndexError) as error:
         raise UserError(f"{path} is damaged ({error}). Train again from config.yaml.") from None
-    weights, fixed = flatten(layers).astype(content.precision), sum(each.fixed for each in content.layers)
-    return Model(network, weights, content.encoding, network.from_nnet(free) if content.cut else None, fixed)
+    weights, fixed = (
+        flatten(layers).astype(content.precision),
+        sum(each.fixed for each in content.layers),
+    )
+    return Model(
+        network, weights, content.encoding, network.from_nnet(free) if content.cut else None, fixed
+    )
 
 
 def load(run: str | Path, runs_dir: str | Path | None = None) -> Model:

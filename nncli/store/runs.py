@@ -28,7 +28,9 @@ def runs_folder(given: str | Path | None) -> Path:
 def claim(runs_dir: Path, name: str) -> Path:
     """Create `<time>-<name>`. Creation is exclusive, so runs that start together cannot collide."""
     runs_dir.mkdir(parents=True, exist_ok=True)
-    stem = time.strftime("%Y%m%d-%H%M%S-") + (re.sub(r"[^\w.=+-]+", "-", name)[:50].strip(".-") or "run")
+    stem = time.strftime("%Y%m%d-%H%M%S-") + (
+        re.sub(r"[^\w.=+-]+", "-", name)[:50].strip(".-") or "run"
+    )
     for count in itertools.count(1):
         folder = runs_dir / (stem if count == 1 else f"{stem}-{count}")
         with contextlib.suppress(FileExistsError):
@@ -101,7 +103,9 @@ def find(run: str | Path, runs_dir: str | Path | None = None) -> Path:
     if matches := [metrics for metrics in known if str(run) in ("latest", metrics["name"])]:
         return Path(matches[-1]["run"])
     if not known:
-        raise UserError(f"No run '{run}': there are no runs in {root}. Train one, or give --runs-dir.")
+        raise UserError(
+            f"No run '{run}': there are no runs in {root}. Train one, or give --runs-dir."
+        )
     raise UserError(f"No run '{run}' in {root}. {suggest(str(run), (m['name'] for m in known))}")
 
 
