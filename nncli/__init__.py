@@ -1,0 +1,30 @@
+"""Experiments with layered neural networks: `train`, `compare`, `resume` and `load`."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from nncli.version import __version__
+
+if TYPE_CHECKING:
+    from nncli.experiments.compare import compare
+    from nncli.experiments.resume import resume
+    from nncli.experiments.train import train
+    from nncli.messages import UserError
+    from nncli.store.model import load
+
+__all__ = ["UserError", "__version__", "compare", "load", "resume", "train"]
+
+# Each is imported when first used, so that `nncli --help` does not wait for the engine.
+_HOMES = {
+    "train": "experiments.train",
+    "compare": "experiments.compare",
+    "resume": "experiments.resume",
+    "load": "store.model",
+    "UserError": "messages",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'nncli' has no attribute '{name}'")
+    return getattr(importlib.import_module(f"nncli.{_HOMES[name]}"), name)

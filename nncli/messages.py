@@ -34,6 +34,10 @@ def suggest(word: str, options: Iterable[str]) -> str:
     return f"Choose from: {', '.join(names[:30])}{', …' if len(names) > 30 else ''}."
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def tell(message: str) -> None:
     """Say something in passing. The commands print it on stderr; Python callers get a log record."""
     import logging

@@ -65,8 +65,9 @@ def _unreachable_targets(case: Case) -> Iterator[Note]:
         scaled = getattr(case.config.dataset, "scale", None) == "standard"
         yield Note(
             "targets-out-of-range",
-            f"The {'scaled ' * scaled}targets run from {t.min():.3g} to {t.max():.3g}, but a {output} "
-            f"output stays between {low} and {high}. Try output=linear{' or dataset.scale=none' * scaled}.",
+            f"The {'scaled ' * scaled}targets run from {t.min():.3g} to {t.max():.3g}, but a "
+            f"{output} output stays between {low} and {high}. "
+            f"Try output=linear{' or dataset.scale=none' * scaled}.",
         )
 
 
@@ -151,8 +152,8 @@ def _idle_units(case: Case, hidden: list[np.ndarray], ailing: bool) -> Iterator[
     if ailing and saturated > units / 2:
         yield Note(
             "saturated-units",
-            f"{saturated} of the {units} hidden units sit at their limits, where they have no slope "
-            "to learn by. Scale the inputs, or try a smaller eta, gain or init.range.",
+            f"{saturated} of the {units} hidden units sit at their limits, where they have no "
+            "slope to learn by. Scale the inputs, or try a smaller eta, gain or init.range.",
         )
 
 

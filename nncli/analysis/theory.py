@@ -71,7 +71,8 @@ def perceptron(
     radius, margins = float(np.linalg.norm(x, axis=1).max()), [margin(x, p) for p in targets]
     bound = sum((radius / gap) ** 2 if gap > 1e-9 * radius else math.inf for gap in margins)
     said.append(
-        f"The patterns are linearly separable, with margin {min(margins):.4g} at radius R = {radius:.4g}."
+        f"The patterns are linearly separable, "
+        f"with margin {min(margins):.4g} at radius R = {radius:.4g}."
     )
     if math.isfinite(bound):
         start = (
@@ -103,8 +104,8 @@ def delta(rows: Rows, weights: np.ndarray, bias: bool, decay: float, momentum: f
     }
     return values, [
         f"The weights are {distance:.3g} away from the least-squares solution.",
-        f"Full batches are stable for eta below 2{'(1 + momentum)' * (momentum > 0)}/λmax = {limit:.4g}; "
-        f"single patterns never overshoot below 2/max|x|² = {online:.4g}.",
+        f"Full batches are stable for eta below 2{'(1 + momentum)' * (momentum > 0)}/λmax = "
+        f"{limit:.4g}; single patterns never overshoot below 2/max|x|² = {online:.4g}.",
     ]
 
 
@@ -124,9 +125,8 @@ def principal_directions(rows: Rows, links: np.ndarray) -> Findings:
         return _skipped("The comparison with the principal directions")
     directions = np.linalg.eigh(rows.x.T @ rows.x)[1][:, ::-1]
     cosines = [abs(w @ v) / np.linalg.norm(w) for w, v in zip(links.T, directions.T, strict=False)]
-    said = [
-        f"The cosine between the weights and the principal direction is {', '.join(f'{c:.5f}' for c in cosines[:8])}."
-    ]
+    shown = ", ".join(f"{cosine:.5f}" for cosine in cosines[:8])
+    said = [f"The cosine between the weights and the principal direction is {shown}."]
     if np.linalg.norm(rows.x.mean(axis=0)) > 0.3 * np.linalg.norm(rows.x.std(axis=0)):
         said.append("The inputs are not centred, so that direction leans toward their mean.")
     return {"cosine": min(cosines), "direction": directions[:, 0]}, said
@@ -164,5 +164,7 @@ def regions(first_layer: np.ndarray) -> Findings:
             earlier.append(line)
     n = first_layer.shape[1]
     most = (n * n + n + 2) // 2
-    said = f"The {n} hidden lines cut the plane into {count} regions, of at most (n² + n + 2)/2 = {most}."
-    return {"regions": count, "most_regions": most}, [said]
+    said = f"The {n} hidden lines cut the plane into {count} regions"
+    return {"regions": count, "most_regions": most}, [
+        f"{said}, of at most (n² + n + 2)/2 = {most}."
+    ]

@@ -64,6 +64,11 @@ def hidden(config: Config, dataset: Dataset) -> list[int]:
     return {"lm": [8], "adam": [128]}.get(str(config.rule), [32])
 
 
+def ladder(dataset: Dataset) -> list[int]:
+    """Hidden sizes for a comparison to try."""
+    return [0, 1, 2, 4, 8, 16, 32] if dataset.is_table else [1, 2, 3, 4, 6, 8, 12, 16]
+
+
 def output(config: Config, dataset: Dataset) -> Any:
     if config.rule == "perceptron":
         return "step"

@@ -1,13 +1,16 @@
 """From a config as written to a plan: every key decided, the data loaded, the two known to fit."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
+from nncli.config.draft import draft_of
 from nncli.config.limits import MAX_HESSIAN_WEIGHTS, MAX_TRIALS, MAX_WEIGHTS
 from nncli.config.schema import Association, Config, Grow, Inline, Prune
 from nncli.data.dataset import Dataset
@@ -16,7 +19,7 @@ from nncli.data.load import load
 from nncli.data.patterns import Form
 from nncli.experiments import defaults
 from nncli.experiments.defaults import HEBBIAN, SECOND_ORDER, SINGLE_LAYER, USERS
-from nncli.messages import Note, UserError, suggest
+from nncli.messages import Note, UserError, counted, suggest
 from nncli.network.network import Network
 from nncli.store import model as models
 from nncli.store import runs
@@ -37,11 +40,39 @@ class Plan:
     def sizes(self) -> tuple[int, ...]:
         return tuple(int(size) for size in self.config.topology or ())
 
+    @property
+    def weights(self) -> int:
+        return Network(self.sizes, ()).size
+
 
 def load_dataset(config: Config, frame: Any = None) -> Dataset:
     taught = isinstance(config.dataset, Inline) and config.dataset.targets is not None
     needs_targets = config.rule != "oja" and (config.rule != "instar" or taught)
-    return load(config.dataset, frame, needs_targets=needs_targets)
+    dataset = load(config.dataset, frame, needs_targets=needs_targets)
+    classes = dataset.plain.classes or []
+    guessed = len(classes) > 2 and getattr(config.dataset, "task", "") is None
+    one_output = (config.topology or [0])[-1] == 1
+    if guessed and one_output and all(re.fullmatch(r"-?[\d.]+", label) for label in classes):
+        return load(replace(config.dataset, task="regression"), frame)  # whole numbers, not classes
+    return dataset
+
+
+def saved_plan(folder: Path, metrics: dict[str, Any]) -> Plan:
+    """The plan of an earlier run, if its data are as they were."""
+    draft = draft_of(folder / "config.yaml")
+    with draft.located():
+        config = draft.config()
+        plan = make_plan(config, load_dataset(config))
+    check_unchanged(folder, metrics, plan.dataset.digest)
+    return plan
+
+
+def check_unchanged(folder: Path, metrics: dict[str, Any], digest: str) -> None:
+    if digest != metrics["data"]["hash"]:
+        raise UserError(
+            f"The data have changed since {folder} began. Put back the file that its config.yaml "
+            f"names, or start a new run, perhaps with init.from={folder}."
+        )
 
 
 def make_plan(written: Config, dataset: Dataset, runs_dir: Any = None) -> Plan:
@@ -130,10 +161,9 @@ def _topology(config: Config, dataset: Dataset, one_hot: bool) -> list[Any]:
         outputs = 1 if given[-1] == "auto" else int(given[-1])
     if given[0] not in ("auto", inputs) or given[-1] not in ("auto", outputs):
         raise UserError(
-            f"topology {given} does not fit the data, which has {inputs} input{'s' * (inputs != 1)} and "
-            f"{outputs} output{'s' * (outputs != 1)}. Write {[inputs, *middle, outputs]}, or 'auto' at either end.".replace(
-                "'auto', ", "auto, "
-            ),
+            f"topology [{', '.join(map(str, given))}] does not fit the data, which has "
+            f"{counted(inputs, 'input')} and {counted(outputs, 'output')}. "
+            f"Write {[inputs, *middle, outputs]}, or auto at either end.",
             "topology",
         )
     return [inputs, *middle, outputs]
@@ -261,7 +291,7 @@ def _check_size(plan: Plan) -> None:
         ("prune", config.prune and config.prune.method == "obs", "prune.method=magnitude"),
     ):
         if uses and weights > MAX_HESSIAN_WEIGHTS:
-            problem = f"this method holds weights² numbers, so it takes {MAX_HESSIAN_WEIGHTS:,} weights at most"
+            problem = f"this method takes {MAX_HESSIAN_WEIGHTS:,} weights at most"
             raise UserError(f"{problem}, not {weights:,}. Use {advice}.", key)
     if (config.restarts or 1) > MAX_TRIALS:
         raise UserError(f"the limit is {MAX_TRIALS:,} restarts. Use fewer.", "restarts")

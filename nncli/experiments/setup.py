@@ -26,10 +26,14 @@ class Setup:
     """With an association layer, `lesson` holds that layer's outputs in place of the inputs."""
 
     plan: Plan
-    encoding: Encoding
+    split: Split
     lesson: Lesson
     network: Network  # the layers that learn
     fixed: Model | None = None  # the association layer
+
+    @property
+    def encoding(self) -> Encoding:
+        return self.split.encoding
 
     def start(self, seed: int) -> Start:
         config, network, origin = self.plan.config, self.network, self.plan.origin
@@ -82,7 +86,7 @@ def set_up(plan: Plan, split: Split, seed: int) -> Setup:
     loss = _WATCHED_LOSS.get(str(config.rule)) or config.loss or "squared"
     return Setup(
         plan,
-        split.encoding,
+        split,
         lesson,
         Network(sizes, activations, config.gain or 1.0, loss, tie),
         fixed,
@@ -110,8 +114,8 @@ def _listed_weights(listed: list[float], network: Network, bias: bool) -> np.nda
         with_biases[network.to_nnet(is_link)] = listed
         return network.from_nnet(with_biases)
     raise UserError(
-        f"the network {list(network.sizes)} has {network.size} weights, and {len(listed)} are listed. "
-        "Give them unit by unit: the bias, then the unit's incoming weights.",
+        f"the network {list(network.sizes)} has {network.size} weights, and {len(listed)} are "
+        "listed. Give them unit by unit: the bias, then the unit's incoming weights.",
         "init.weights",
     )
 

@@ -7,13 +7,17 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 import numpy as np
+from msgspec import structs
 
 from nncli.analysis.scores import assess
 from nncli.experiments import grow, prune
 from nncli.experiments.setup import Setup
 from nncli.network.lesson import Rows
-from nncli.network.response import respond_and_judge
+from nncli.network.response import respond_and_judge, warm_up
+from nncli.network.surface import Surface
 from nncli.rules.driver import Fit, Start
+from nncli.rules.epochs import HISTORY
+from nncli.store.model import Model
 
 _ATTEMPTS = 8  # links to try, one after another, when cutting the least needed one hurts
 _ONE_BY_ONE = 100  # with more weights than this, a twentieth are cut at a time
@@ -30,6 +34,16 @@ class Phase:
     standard: float = math.nan  # pruning: the score to hold, lower being better
     count: int = 0  # how many weights the cut under way takes
     attempts: list[float] = field(default_factory=list)  # the loss after each failed try at it
+
+
+def rehearse(setup: Setup, curvature: bool = False) -> None:
+    """Get the compiling, and any complaint about the starting weights, over before training."""
+    config, start = setup.plan.config, setup.start(0)
+    Fit(structs.replace(config, decay=0.0), setup.lesson, [start])
+    warm_up(setup.plan.form.precision)
+    if curvature or (config.prune and config.prune.method == "obs"):
+        one_row = Rows(*(values[:1] for values in setup.lesson.train))
+        Surface(setup.network, one_row).height_and_gradient(start.weights)
 
 
 class Training:
@@ -51,14 +65,39 @@ class Training:
         """The fit to save. While a cut is on trial, that is the one before it."""
         return self._accepted or self.fit
 
+    @property
+    def limit(self) -> int:
+        """The last epoch in sight. Pruning moves it on with every cut."""
+        return max(self.config.epochs or 0, self.fit.limits.epochs)
+
+    def model(self) -> Model:
+        fit = self.result
+        return self.setup.model(fit.network, fit.weights(), fit.free)
+
+    def history(self) -> dict[str, np.ndarray]:
+        """The columns of history.csv."""
+        columns = dict(zip(HISTORY, self.result.history().T, strict=True))
+        losses = [f"{name}_loss" for name, _ in self.setup.lesson.parts()]
+        rest = {name: columns[name] for name in (*losses, "weight_norm")}
+        return {"epoch": columns["epoch"].astype(int)} | rest
+
     def slices(self, jobs: int = 1) -> Iterator[None]:
         """Train to the end, pausing often. At each pause `arrays` holds the whole state."""
         while not self.done:
             yield from self.fit.slices(jobs)
-            if self.fit.reason() == "diverged" and self.phase.name == "train":
-                self.phase.name = "done"
-            elif self.phase.name == "prune" or not (self.config.grow and self._grow()):
-                self.phase.name = "prune" if self.config.prune and self._prune() else "done"
+            self._next_fit()
+
+    def advance_to(self, epoch: int) -> None:
+        while not self.done and self.fit.epoch < epoch:
+            self.fit.advance((epoch - self.fit.epoch) * len(self.setup.lesson.train.x))
+            if self.fit.done:
+                self._next_fit()
+
+    def _next_fit(self) -> None:
+        if self.fit.reason() == "diverged" and self.phase.name == "train":
+            self.phase.name = "done"
+        elif self.phase.name == "prune" or not (self.config.grow and self._grow()):
+            self.phase.name = "prune" if self.config.prune and self._prune() else "done"
 
     def extend(self) -> None:
         """Carry on to the config's number of epochs, which may have been raised."""

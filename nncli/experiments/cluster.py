@@ -1,0 +1,94 @@
+"""A Dask cluster as a crew. Workers need nncli, but no disk in common with this machine."""
+
+import contextlib
+import warnings
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from typing import Any
+
+from nncli.experiments.trials import Stock
+from nncli.messages import UserError, tell
+from nncli.version import __version__
+
+_PATIENCE = 5  # seconds to wait for the scheduler to answer
+
+
+@contextlib.contextmanager
+def connection(address: str) -> Iterator[Any]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise UserError(
+            "--scheduler needs Dask. Install nncli with its extra: pip install '.[cluster]'."
+        ) from None
+    try:
+        client = Client(address, timeout=_PATIENCE, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UserError(
+            f"No Dask scheduler answers at {address} ({error}). Start one with 'dask scheduler', "
+            "and give the address that it prints."
+        ) from None
+    with client:
+        _check_workers(client)
+        yield client
+
+
+def _check_workers(client: Any) -> None:
+    # Nested, so that it is sent whole and runs even on a worker that has no nncli.
+    def version() -> str | None:
+        try:
+            from nncli.version import __version__
+        except ImportError:
+            return None
+        return __version__
+
+    versions = client.run(version)
+    for worker, found in versions.items():
+        if found != __version__:
+            raise UserError(_mismatch(f"The worker at {worker}", found, __version__))
+    if not versions:
+        tell(f"Waiting for workers. Start one with: dask worker {client.scheduler.address}")
+
+
+def _mismatch(who: str, found: str | None, wanted: str) -> str:
+    has = f"nncli {found}" if found else "no nncli"
+    return f"{who} has {has}, and this is nncli {wanted}. Install the same version on both."
+
+
+class _Checked(Executor):
+    """Dask's executor, with each task refused by a worker that joins with another version."""
+
+    def __init__(self, executor: Executor) -> None:
+        self._executor = executor
+
+    def submit(self, function: Any, /, *arguments: Any, **_: Any) -> Any:
+        return self._executor.submit(_on_worker, __version__, function, *arguments)
+
+
+def _on_worker(wanted: str, function: Any, *arguments: Any) -> Any:
+    if wanted != __version__:
+        raise UserError(_mismatch("A worker", __version__, wanted))
+    return function(*arguments)
+
+
+def _delivered(stock: Stock) -> Stock:
+    return stock
+
+
+@contextlib.contextmanager
+def workers(client: Any, stock: Stock) -> Iterator[tuple[Executor, Any]]:
+    """An executor, and the future of the stock."""
+    from distributed import KilledWorker
+    from distributed.client import FutureCancelledError
+
+    # As a task, unlike scattered data, the stock stays with the scheduler and outlives any worker.
+    with warnings.catch_warnings(action="ignore"):
+        handle = client.submit(_delivered, stock, pure=False)
+    executor = client.get_executor(pure=False)
+    try:
+        yield _Checked(executor), handle
+    except (KilledWorker, FutureCancelledError, ConnectionError) as error:
+        raise OSError(f"The cluster failed ({error}). 'nncli resume' will carry on.") from None
+    finally:
+        with contextlib.suppress(Exception):
+            executor.shutdown(wait=False)

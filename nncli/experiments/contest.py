@@ -1,0 +1,146 @@
+"""From a config as written to the plan of a comparison: its candidates, folds, seeds and judge."""
+
+import hashlib
+from dataclasses import dataclass
+from typing import Any
+
+from msgspec import structs
+
+from nncli.analysis.criteria import CRITERIA, ROWS_PER_WEIGHT, enough_rows
+from nncli.config.draft import Draft
+from nncli.config.limits import MAX_HESSIAN_WEIGHTS
+from nncli.config.schema import Compare, Config
+from nncli.data.dataset import Dataset
+from nncli.experiments import defaults, grid
+from nncli.experiments.plan import VALIDATION_SHARE, Plan, load_dataset, make_plan
+from nncli.messages import UserError
+
+DEFAULT_SEEDS = 5
+
+
+@dataclass(frozen=True)
+class Contest:
+    config: Config  # as written, with the whole of `compare` filled in
+    settings: list[dict[str, Any]]  # for each candidate, what is varied
+    plans: list[Plan]
+    by: str
+    metric: str  # a score, or the criterion that `by` names
+    folds: int | None
+    seeds: tuple[int, ...]
+
+    @property
+    def trials(self) -> int:
+        return len(self.plans) * len(self.seeds) * (self.folds or 1)
+
+    @property
+    def digest(self) -> str:
+        """The hash of the data, or of all the datasets if they are varied."""
+        datasets = {id(plan.dataset): plan.dataset for plan in self.plans}
+        digests = list(dict.fromkeys(dataset.digest for dataset in datasets.values()))
+        return (
+            digests[0]
+            if len(digests) == 1
+            else hashlib.sha256("".join(digests).encode()).hexdigest()
+        )
+
+
+def make_contest(draft: Draft, runs_dir: Any) -> Contest:
+    written, loaded = draft.config(), {}
+    given = written.compare or Compare()
+
+    def planned(settings: dict[str, Any], validation: bool = False) -> Plan:
+        words = " ".join(f"{key}={grid.spelt(key, value)}" for key, value in settings.items())
+        candidate = draft.overridden(settings, place=words)
+        with candidate.located():
+            config = structs.replace(candidate.config(), compare=None, expect=None)
+            key = repr(
+                (
+                    config.dataset,
+                    config.rule in ("oja", "instar") and config.rule,
+                    (config.topology or [0])[-1],
+                )
+            )
+            if key not in loaded:
+                loaded[key] = load_dataset(config, draft.frame)
+            if validation and not loaded[key].has_validation:
+                loaded[key] = loaded[key].with_validation(VALIDATION_SHARE)
+            return make_plan(config, loaded[key], runs_dir)
+
+    varied = grid.axes(given) or _ladder(planned({}))
+    settings = grid.combinations(varied)
+    seeds = given.seeds or DEFAULT_SEEDS
+    grid.check_count(len(settings) * seeds)
+    first = planned(settings[0])
+    by = given.by or ("cv" if first.dataset.sampled or given.folds else "train")
+    if given.folds and by != "cv":
+        raise UserError(
+            f"folds belong to cross-validation, not to --by {by}. Drop one of them.",
+            "compare.folds",
+        )
+    plans = [first, *map(planned, settings[1:])]
+    if by == "validation" or any(plan.dataset.has_validation for plan in plans):
+        plans = [planned(each, validation=True) for each in settings]  # the same rows for all
+    datasets = {id(plan.dataset): plan.dataset for plan in plans}.values()
+    folds = min(dataset.fold_count(given.folds) for dataset in datasets) if by == "cv" else None
+    grid.check_count(len(plans) * seeds * (folds or 1) * max(p.config.restarts or 1 for p in plans))
+    metric = _criterion(by, given, plans) if by in CRITERIA else _metric(given, plans)
+    hidden = varied.pop("hidden", None)
+    resolved = structs.replace(
+        given, hidden=hidden, vary=varied or None, seeds=seeds, folds=folds, by=by
+    )
+    start = written.seed or 0
+    config = structs.replace(written, compare=resolved, init=_pinned(written, first))
+    return Contest(config, settings, plans, by, metric, folds, tuple(range(start, start + seeds)))
+
+
+def _pinned(written: Config, plan: Plan) -> Any:
+    """`init.from: latest` must mean the same run later on."""
+    return plan.config.init if written.init and written.init.run else written.init
+
+
+def _ladder(plan: Plan) -> dict[str, list[Any]]:
+    """Hidden sizes to try when nothing is varied. If the shape is fixed, only seeds are."""
+    config = plan.config
+    listed = config.init is not None and (config.init.weights or config.init.run)
+    if config.rule in defaults.SINGLE_LAYER or config.grow or listed:
+        return {}
+    return {"hidden": [[size] if size else [] for size in defaults.ladder(plan.dataset)]}
+
+
+def _scores_of(dataset: Dataset) -> list[str]:
+    if dataset.task != "classification":
+        return ["loss", "mse", "rmse", "r2"] if dataset.task else ["loss"]
+    two = len(dataset.plain.classes or ()) == 2
+    return ["loss", "mse", "rmse", "accuracy", "balanced_accuracy", *["auc"] * two]
+
+
+def _metric(given: Compare, plans: list[Plan]) -> str:
+    """The loss, unless the candidates mean different things by it."""
+    meanings = {
+        repr((c.loss or "squared", c.class_weight, getattr(c.dataset, "scale", None)))
+        for c in (plan.config for plan in plans)
+    }
+    metric = given.metric or ("loss" if len(meanings) == 1 else "mse")
+    for plan in plans:
+        if metric not in (known := _scores_of(plan.dataset)):
+            problem = f"there is no {metric} for this data"
+            raise UserError(f"{problem}. Choose from: {', '.join(known)}.", "compare.metric")
+    return metric
+
+
+def _criterion(by: str, given: Compare, plans: list[Plan]) -> str:
+    if given.metric:
+        raise UserError(f"--by {by} is its own score. Drop --metric.", "compare.metric")
+    if len({(plan.config.loss, id(plan.dataset)) for plan in plans}) > 1:
+        problem = f"{by.upper()} only compares fits to the same data under the same loss"
+        raise UserError(f"{problem}. Use --by cv.", "compare.by")
+    if not any(p.config.prune or enough_rows(p.dataset.train_rows, p.weights) for p in plans):
+        raise UserError(
+            f"{by.upper()} is not valid for any candidate: it needs {ROWS_PER_WEIGHT} rows for "
+            f"each weight, and there are {plans[0].dataset.train_rows:,} rows. Use --by cv.",
+            "compare.by",
+        )
+    if by == "nic" and max(plan.weights for plan in plans) > MAX_HESSIAN_WEIGHTS:
+        problem = f"NIC holds weights² numbers, so it takes {MAX_HESSIAN_WEIGHTS:,} weights at most"
+        raise UserError(f"{problem}. Use --by cv, or smaller networks.", "compare.by")
+    return by

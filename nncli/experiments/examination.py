@@ -1,0 +1,133 @@
+"""All that a finished run's metrics.json says beyond its scores."""
+
+from typing import Any
+
+import numpy as np
+
+from nncli.analysis import scores, theory
+from nncli.analysis.baselines import baselines
+from nncli.analysis.criteria import CRITERIA, criteria
+from nncli.analysis.diagnosis import Case, diagnose
+from nncli.analysis.importance import importance
+from nncli.experiments.defaults import HEBBIAN
+from nncli.experiments.setup import Setup
+from nncli.experiments.training import Training
+from nncli.network.lesson import Lesson, class_indices, lesson_of
+from nncli.network.response import layer_outputs, respond
+from nncli.store.model import Model
+
+_NIC_WORK = 2e8  # weights² × rows up to which NIC takes a fraction of a second
+_TRUTH_TABLE_ROWS, _TRUTH_TABLE_UNITS = 32, 16
+_LISTED_WEIGHTS, _LISTED_CLASSES = 200, 200
+
+
+def examine(training: Training, metrics: dict[str, Any]) -> dict[str, Any]:
+    """The metrics, with baselines, criteria, what theory says, and a diagnosis."""
+    setup, fit, model = training.setup, training.result, training.model()
+    config, dataset, weights = training.config, setup.plan.dataset, fit.weights()
+    lesson = lesson_of(setup.split)  # the inputs themselves, before any association layer
+    sound = metrics["status"] == "finished"
+    with np.errstate(all="ignore"):
+        findings = _findings(training, sound)
+        metrics = metrics | {
+            "activations": model.network.activations,
+            "baselines": baselines(lesson, setup.encoding, dataset.sampled)
+            if dataset.task
+            else None,
+            "criteria": _criteria(training, metrics) if sound else dict.fromkeys(CRITERIA),
+            "theory": {key: value for values, _ in findings for key, value in values.items()},
+            "findings": [sentence for _, sentences in findings for sentence in sentences],
+            "classes": _classes(model, lesson) if sound and dataset.sampled else None,
+            "importance": _importance(model, lesson) if sound and dataset.is_table else None,
+            "truth_table": _truth_table(model, setup) if sound else None,
+            "weight_list": fit.network.to_nnet(weights)
+            if len(weights) <= _LISTED_WEIGHTS
+            else None,
+        }
+        train, history = setup.lesson.train, training.history()
+        notes = diagnose(
+            Case(config, fit.network, weights, train, history, metrics, dataset.sampled)
+        )
+    return metrics | {"notes": [note._asdict() for note in (*setup.plan.notes, *notes)]}
+
+
+def _findings(training: Training, sound: bool) -> list[theory.Findings]:
+    config, fit, rows = training.config, training.result, training.setup.lesson.train
+    network, weights, bias = fit.network, fit.weights().astype(np.float64), bool(config.bias)
+    first = network.layers(weights)[0]
+    if network.hidden:
+        kind = network.activations[0]
+        if sound and kind == "linear":
+            return [theory.single_matrix(network, weights)]
+        drawn = kind == "step" and network.sizes[0] == 2 and network.hidden[0] <= 50
+        return [theory.regions(first)] if sound and drawn else []
+    if config.rule == "perceptron":
+        period = int(fit.state.count["period"][0]) if fit.reason() == "cycle" else None
+        plain = config.batch == 1 and not (
+            config.forgetting or config.jitter or config.class_weight
+        )
+        from_zero = plain and not training.setup.start(training.seed).weights.any()
+        return [theory.perceptron(rows, bias, fit.state.mistakes, period, from_zero)]
+    if config.rule == "delta" and config.output == "linear" and not config.class_weight:
+        return [theory.delta(rows, first, bias, float(config.decay or 0), config.momentum or 0)]
+    if config.rule not in HEBBIAN or not sound:
+        return []
+    history = training.history()
+    growth = theory.norm_growth(history["epoch"], history["weight_norm"])
+    return (
+        [growth, theory.principal_directions(rows, first[1:])] if config.rule == "oja" else [growth]
+    )
+
+
+def _criteria(training: Training, metrics: dict[str, Any]) -> dict[str, float]:
+    fit, setup, rows = training.result, training.setup, training.setup.lesson.train
+    decay, quick = float(training.config.decay or 0), fit.network.size**2 * len(rows.x) <= _NIC_WORK
+    model = fit.network, fit.weights(), fit.free
+    return criteria(*model, rows, setup.encoding, metrics["train"], decay, with_nic=quick)
+
+
+def _classes(model: Model, lesson: Lesson) -> dict[str, Any] | None:
+    labels, (part, rows) = model.encoding.classes, lesson.parts()[-1]
+    if not labels or len(labels) > _LISTED_CLASSES:
+        return None
+    table = scores.confusion(respond(model.network, model.weights, rows.x), rows.t, model.encoding)
+    per_class = scores.per_class(table, labels)
+    return {"part": part, "labels": labels, "confusion": table, "per_class": per_class}
+
+
+def _importance(model: Model, lesson: Lesson) -> dict[str, Any] | None:
+    rows = lesson.parts()[-1][1]
+    return (
+        importance(model.network, model.weights, rows, model.encoding)
+        if model.encoding.task
+        else None
+    )
+
+
+def _truth_table(model: Model, setup: Setup) -> list[dict[str, Any]] | None:
+    dataset, x, t = setup.plan.dataset, setup.split.train.x, setup.split.train.t
+    widths = model.network.sizes[0], model.network.sizes[-1]
+    if (
+        dataset.sampled
+        or dataset.is_table
+        or len(x) > _TRUTH_TABLE_ROWS
+        or max(widths) > _TRUTH_TABLE_UNITS
+    ):
+        return None
+    *hidden, y = layer_outputs(model.network, model.weights, x)
+    hidden = hidden if sum(model.network.hidden) <= _TRUTH_TABLE_UNITS else []
+    cut, right = model.encoding.cut, [None] * len(x)
+    if model.encoding.classes:
+        right = class_indices(y, cut) == class_indices(t, cut)
+    elif dataset.task == "classification":
+        right = ((y >= cut) == (t >= cut)).all(axis=1)
+    return [
+        {
+            "inputs": x[p],
+            "hidden": [h[p] for h in hidden],
+            "outputs": y[p],
+            "targets": t[p],
+            "right": right[p],
+        }
+        for p in range(len(x))
+    ]

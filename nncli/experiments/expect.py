@@ -1,0 +1,100 @@
+"""A config's `expect`: claims on metrics.json, judged under --check.
+
+train.accuracy: ">= 1"                          against a number
+test.mse: "< 0.1 * baselines.constant.test.mse" against another value, with a factor
+theory.norm: "1 +- 0.01"                        within a margin
+best.settings.hidden.0: ">= 2 and <= 6"         a number in a key is a place in a list
+notes: "has cycle"                              a note with this code
+stop_reason: cycle                              anything else must be equal
+"""
+
+import contextlib
+import math
+import operator
+import re
+from collections.abc import Callable
+from typing import Any
+
+from nncli.messages import UserError
+
+Test = Callable[[Any, Any], bool]  # of a value, given all the metrics
+
+_NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_COMPARISON = re.compile(rf"(<=|>=|==|!=|<|>|=)\s*(?:({_NUMBER})\s*\*\s*)?([-+\w.]+)")
+_MARGIN = re.compile(rf"({_NUMBER})\s*(?:\+-|±)\s*({_NUMBER})")
+_WORDS = {"true": True, "false": False, "null": None}
+
+
+def _equal(value: Any, wanted: Any) -> bool:
+    if isinstance(value, list) and isinstance(wanted, list):
+        return len(value) == len(wanted) and all(map(_equal, value, wanted))
+    if isinstance(value, int | float) and isinstance(wanted, int | float):
+        return math.isclose(value, wanted, rel_tol=1e-9, abs_tol=1e-9)
+    return bool(value == wanted)
+
+
+_OPERATORS: dict[str, Test] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+    "=": _equal,
+    "==": _equal,
+    "!=": lambda value, other: not _equal(value, other),
+}
+
+
+def check_syntax(claims: dict[str, Any] | None) -> None:
+    for key, condition in (claims or {}).items():
+        _tests(key, condition)
+
+
+def judge(claims: dict[str, Any] | None, metrics: dict[str, Any]) -> list[dict[str, Any]]:
+    """A claim on a value that is missing, or of the wrong kind, is not met."""
+    results = []
+    for key, condition in (claims or {}).items():
+        value, met = None, False
+        with contextlib.suppress(LookupError, TypeError, ValueError):
+            value = _look_up(metrics, key)
+            met = all(test(value, metrics) for test in _tests(key, condition))
+        results.append({"key": key, "condition": condition, "value": value, "met": met})
+    return results
+
+
+def _look_up(metrics: Any, key: str) -> Any:
+    for step in key.split("."):
+        metrics = metrics[int(step) if isinstance(metrics, list) else step]
+    return metrics
+
+
+def _tests(key: str, condition: Any) -> list[Test]:
+    if not isinstance(condition, str):
+        return [lambda value, _: _equal(value, condition)]
+    return [_test(key, part.strip()) for part in condition.split(" and ")]
+
+
+def _test(key: str, text: str) -> Test:
+    if margin := _MARGIN.fullmatch(text):
+        return lambda value, _: abs(value - float(margin[1])) <= float(margin[2])
+    if text.startswith("has "):
+        return lambda notes, _: any(note["code"] == text[4:].strip() for note in notes)
+    if comparison := _COMPARISON.fullmatch(text):
+        sign, factor, word = comparison.groups()
+        return lambda value, metrics: _OPERATORS[sign](value, _operand(word, factor, metrics))
+    if re.fullmatch(r"[-+\w.]+", text):
+        return lambda value, _: _equal(value, _operand(text, None, {}))
+    raise UserError(
+        f"the claim '{text}' is not understood. Write it like '>= 0.9', '< 2 * train.loss', "
+        "'1 +- 0.01' or 'has plateau'.",
+        f"expect.{key}",
+    )
+
+
+def _operand(word: str, factor: str | None, metrics: dict[str, Any]) -> Any:
+    if re.fullmatch(_NUMBER, word):
+        value: Any = float(word)
+    elif "." in word or word in metrics:
+        value = _look_up(metrics, word)
+    else:
+        value = _WORDS.get(word, word)
+    return value * float(factor) if factor else value

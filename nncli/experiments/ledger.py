@@ -1,0 +1,76 @@
+"""trials.csv: the trials that have ended, saved as they do and read back to resume."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from nncli.experiments.crew import Crew
+from nncli.experiments.folder import now_and_then
+from nncli.experiments.trials import Key, Task, Trial
+from nncli.messages import UserError
+from nncli.store import files, runs
+
+_WORDS = {"true": True, "false": False, "": None}
+
+
+class Ledger:
+    def __init__(self, folder: Path, settings: list[dict[str, Any]]) -> None:
+        """`settings` has, for each candidate, the cells that its lines begin with."""
+        self._path, self._settings = folder / "trials.csv", settings
+        self.rows: dict[Key, dict[str, Any]] = {}
+        try:
+            for cells in runs.read_rows(self._path):
+                key = (int(cells["candidate"]), _value("fold", cells["fold"]), int(cells["seed"]))
+                names = list(cells)[list(cells).index("status") :]
+                self.rows[key] = {
+                    n: _value(n, cells[n]) for n in names if cells[n] or n == "solved"
+                }
+        except (KeyError, ValueError, TypeError) as error:
+            problem = f"{self._path} is damaged ({error})"
+            raise UserError(f"{problem}. Delete it, and resume will repeat the trials.") from None
+
+    def complete(self, crew: Crew, what: str, tasks: Iterable[Task], seen: Any = None) -> None:
+        """Run those of the trials that are missing. `seen` is called with each as it ends."""
+        missing = [
+            replace(t, seeds=tuple(s for s in t.seeds if (t.candidate, t.fold, s) not in self.rows))
+            for t in tasks
+        ]
+        save = now_and_then(self._save, 0.2)
+        saved = len(self.rows)
+        try:
+            for trials in crew.run(what, missing, done=len(self.rows)):
+                self._enter(trials, seen)
+                save()
+        finally:
+            if len(self.rows) > saved:
+                self._save()
+
+    def _enter(self, trials: list[Trial], seen: Any) -> None:
+        for trial in trials:
+            self.rows[trial.key] = trial.row
+            if seen:
+                seen(trial)
+
+    def _save(self) -> None:
+        lines = [
+            self._settings[candidate] | {"candidate": candidate, "seed": seed, "fold": fold} | row
+            for (candidate, fold, seed), row in sorted(self.rows.items())
+        ]
+        header = list({name: None for line in lines for name in line})
+        cells = ([_cell(line.get(name)) for name in header] for line in lines)
+        if lines:
+            files.write(self._path, files.to_csv(header, cells))
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return None if isinstance(value, float) and math.isnan(value) else value
+
+
+def _value(column: str, cell: str) -> Any:
+    if cell in _WORDS or column in ("status", "stop_reason"):
+        return _WORDS.get(cell, cell)
+    return int(cell) if column in ("fold", "epochs", "weights") else float(cell)

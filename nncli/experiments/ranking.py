@@ -1,0 +1,173 @@
+"""From the trials of a comparison to each candidate's standing, and a recommendation."""
+
+import math
+import statistics
+from collections import defaultdict
+from typing import Any
+
+from nncli.analysis.criteria import CRITERIA
+from nncli.analysis.scores import HIGHER_IS_BETTER
+from nncli.experiments import grid
+from nncli.experiments.contest import Contest
+from nncli.experiments.trials import Key, merit
+
+Rows = dict[Key, dict[str, Any]]
+Candidate = dict[str, Any]
+
+_JUDGED_ON = {"cv": "cross-validated", "validation": "validation", "train": "training"}
+
+
+def by_candidate(contest: Contest, rows: Rows) -> list[Rows]:
+    groups: list[Rows] = [{} for _ in contest.plans]
+    for key in sorted(rows):
+        groups[key[0]][key] = rows[key]
+    return groups
+
+
+def standing(contest: Contest, settings: dict[str, Any], rows: Rows) -> Candidate:
+    trials, training = rows.values(), "loss" if contest.by in CRITERIA else contest.metric
+    has_goal = any(row["solved"] is not None for row in trials)
+    return {
+        "settings": settings,
+        "weights": statistics.median_low([row["weights"] for row in trials]) if rows else None,
+        "trials": len(rows),
+        "diverged": sum(row["status"] == "diverged" for row in trials),
+        "solved": sum(bool(row["solved"]) for row in trials) if has_goal else None,
+        "epochs": statistics.median_low([row["epochs"] for row in trials]) if rows else None,
+        "score": _spread(_scores(rows, _column(contest))),
+        "train_score": _spread(_scores(rows, f"train_{training}")),
+    }
+
+
+def is_solved(candidate: Candidate) -> bool:
+    return 2 * (candidate["solved"] or 0) >= candidate["trials"] > 0
+
+
+def best_seed(contest: Contest, rows: Rows) -> int:
+    """The seed that did best over the folds; on the training rows, the best start."""
+    if contest.by == "train":
+        return min(rows, key=lambda key: merit(rows[key]))[2]
+    sign, totals = _sign(contest.metric), dict.fromkeys(contest.seeds, 0.0)
+    scores = _scores(rows, _column(contest))
+    for (_, _, seed), score in scores.items():
+        totals[seed] += sign * score
+    return min({seed: None for _, _, seed in scores} or contest.seeds, key=totals.__getitem__)
+
+
+def recommend(contest: Contest, candidates: list[Candidate]) -> tuple[int | None, str]:
+    """The place of the candidate to use, and why."""
+    sign, places = _sign(contest.metric), range(len(candidates))
+
+    def rank(place: int) -> tuple[float, ...]:
+        each = candidates[place]
+        return sign * each["score"]["mean"], each["diverged"], sign * each["score"]["median"]
+
+    def smallest(among: list[int]) -> int:
+        return min(among, key=lambda place: (candidates[place]["weights"], rank(place)))
+
+    if all(each["diverged"] == each["trials"] for each in candidates):
+        return None, "Every trial diverged. Try a smaller eta."
+    valid = [place for place in places if not math.isnan(candidates[place]["score"]["mean"])]
+    if not valid:
+        return (
+            None,
+            f"No candidate has a valid {_score_name(contest)}. Try another --by or --metric.",
+        )
+    by_solving = contest.by == "train" and not (
+        contest.config.compare and contest.config.compare.metric
+    )
+    if by_solving and (solved := [place for place in places if is_solved(candidates[place])]):
+        fewest = candidates[smallest(solved)]["weights"]
+        equals = [place for place in solved if candidates[place]["weights"] == fewest]
+        chosen = min(equals, key=lambda place: (-candidates[place]["solved"], rank(place)))
+        each = candidates[chosen]
+        sizes_differ = len({other["weights"] for other in candidates}) > 1
+        why = (
+            "the smallest network that at least half of the seeds solve"
+            if sizes_differ
+            else "solved most often, and with the lowest loss"
+        )
+        return chosen, f"{_label(each)} is {why} ({each['solved']} of {each['trials']})."
+    best = min(valid, key=rank)
+    mean, error = (candidates[best]["score"][name] for name in ("mean", "se"))
+    reach = sign * mean + (error if math.isfinite(error) else 0)
+    chosen = smallest([p for p in valid if rank(p)[0] <= reach]) if math.isfinite(mean) else best
+    unsolved = by_solving and candidates[best]["solved"] is not None
+    lead = "No candidate is solved by half of the seeds. " * unsolved
+    return chosen, lead + _reason(contest, candidates[chosen], candidates[best])
+
+
+def _reason(contest: Contest, chosen: Candidate, best: Candidate) -> str:
+    def figure(each: Candidate) -> str:
+        mean, error = each["score"]["mean"], each["score"]["se"]
+        return f"{mean:.4g} ± {error:.2g}" if math.isfinite(error) else f"{mean:.4g}"
+
+    score = _score_name(contest)
+    if chosen["diverged"]:
+        return f"Every candidate has trials that diverged, and {_label(chosen)} has the fewest."
+    if len(contest.plans) == 1:
+        return f"The {score} is {figure(best)}."
+    if chosen is best:
+        return (
+            f"{_label(best)} has the best {score} ({figure(best)}), "
+            "and no smaller network comes within one standard error."
+        )
+    return (
+        f"{_label(chosen)} is the smallest network whose {score} ({chosen['score']['mean']:.4g}) "
+        f"is within one standard error of the best ({figure(best)}, at {_label(best)})."
+    )
+
+
+def _label(candidate: Candidate) -> str:
+    settings = candidate["settings"].items()
+    return " ".join(f"{key}={grid.spelt(key, value)}" for key, value in settings) or "This network"
+
+
+def _score_name(contest: Contest) -> str:
+    return (
+        contest.by.upper()
+        if contest.by in CRITERIA
+        else f"{_JUDGED_ON[contest.by]} {contest.metric}"
+    )
+
+
+def _column(contest: Contest) -> str:
+    if contest.by in CRITERIA:
+        return contest.by
+    return f"{'train' if contest.by == 'train' else 'heldout'}_{contest.metric}"
+
+
+def _sign(column: str) -> int:
+    """What to multiply a score by, for lower to be better."""
+    return -1 if column.endswith(HIGHER_IS_BETTER) else 1
+
+
+def _scores(rows: Rows, column: str) -> dict[Key, float]:
+    """A diverged trial has the worst score there is. If most have none, none counts."""
+    worst = _sign(column) * math.inf
+    scores = {
+        k: worst if r["status"] == "diverged" else r.get(column, math.nan) for k, r in rows.items()
+    }
+    known = {key: score for key, score in scores.items() if not math.isnan(score)}
+    return known if 2 * len(known) >= len(scores) else {}
+
+
+def _spread(scores: dict[Key, float]) -> dict[str, float]:
+    """Seeds that share a fold are not independent, so the standard error is of the folds' means."""
+    if not scores:
+        return dict.fromkeys(("mean", "median", "se", "sd"), math.nan)
+    samples = defaultdict(list)
+    for (_, fold, seed), score in scores.items():
+        samples[seed if fold is None else fold].append(score)
+    means = [sum(each) / len(each) for each in samples.values()]
+    return {
+        "mean": sum(means) / len(means),
+        "median": statistics.median(scores.values()),
+        "se": _deviation(means) / math.sqrt(len(means)),
+        "sd": _deviation(list(scores.values())),
+    }
+
+
+def _deviation(values: list[float]) -> float:
+    mean = sum(values) / len(values)
+    return math.hypot(*(value - mean for value in values)) / math.sqrt(len(values) - 1 or math.nan)

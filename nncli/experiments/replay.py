@@ -1,0 +1,111 @@
+"""Train again in small steps, to see what happened on the way. The same seed gives the same way."""
+
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from nncli.config.limits import MAX_TRACE
+from nncli.data.dataset import Dataset
+from nncli.experiments.defaults import HEBBIAN, SINGLE_LAYER
+from nncli.experiments.plan import Plan, saved_plan
+from nncli.experiments.setup import Setup, set_up
+from nncli.experiments.training import Training
+from nncli.messages import UserError
+from nncli.network.lesson import Rows
+from nncli.network.response import layer_outputs, respond_and_judge
+from nncli.network.surface import Surface
+from nncli.rules.common import batch_size
+from nncli.rules.driver import Fit
+from nncli.store import runs
+from nncli.store.model import Model
+
+_PATH_UPDATES = 2000
+_TRACE_VALUES = 2_000_000
+
+
+class Update(NamedTuple):
+    epoch: int
+    row: int | None  # of the training rows, if the update learnt from just that one
+    before: np.ndarray
+    after: np.ndarray
+
+
+def updates(setup: Setup, seed: int) -> Iterator[Update]:
+    config, rows = setup.plan.config, len(setup.lesson.train.x)
+    fit, batch = Fit(config, setup.lesson, [setup.start(seed)]), batch_size(config, rows)
+    fit.advance(0)
+    for epoch in itertools.count(1):
+        for first in range(0, rows, batch):
+            if fit.done:
+                return
+            before, order = fit.current_weights(), fit.problem.order
+            fit.advance(min(batch, rows - first))
+            row = int(order[first]) if len(order) else first
+            yield Update(epoch, row if batch == 1 else None, before, fit.current_weights())
+
+
+def check_trace(plan: Plan, count: int) -> None:
+    most = min(MAX_TRACE, _TRACE_VALUES // plan.weights)
+    if not 0 <= count <= most:
+        raise UserError(
+            f"--trace takes from 0 to {most:,} updates for this network, not {count:,}."
+        )
+
+
+def trace(setup: Setup, seed: int, count: int) -> list[dict[str, Any]]:
+    """The first updates in full, to check against a calculation by hand."""
+    config, network, lines = setup.plan.config, setup.network, []
+    for number, update in enumerate(itertools.islice(updates(setup, seed), count), 1):
+        seen: dict[str, Any] = dict.fromkeys(("inputs", "activations", "targets", "deltas"))
+        if update.row is not None and not config.jitter:
+            one = Rows(*(values[update.row :][:1] for values in setup.lesson.train))
+            deltas = [] if config.rule in HEBBIAN else Surface(network, one).deltas(update.before)
+            seen = {
+                "inputs": one.x[0],
+                "activations": [y[0] for y in layer_outputs(network, update.before, one.x)],
+                "targets": one.t[0],
+                "deltas": [0.0 - delta for delta in deltas],  # as textbooks have it: −∂E/∂u
+            }
+        changes, weights = (
+            network.to_nnet(w) for w in (update.after - update.before, update.after)
+        )
+        lines.append(
+            {
+                "update": number,
+                "epoch": update.epoch,
+                **seen,
+                "changes": changes,
+                "weights": weights,
+            }
+        )
+    return lines
+
+
+def path(setup: Setup, seed: int) -> np.ndarray | None:
+    """The weights at the start and after each early update, if they are few enough to draw."""
+    config = setup.plan.config
+    if config.rule not in SINGLE_LAYER or config.association or setup.network.size > 3:
+        return None
+    later = (update.after for update in itertools.islice(updates(setup, seed), _PATH_UPDATES))
+    return np.array([setup.start(seed).weights, *later])
+
+
+def frames(folder: Path, count: int) -> tuple[Dataset, list[tuple[int, float, Model]]]:
+    """A run's model and loss at up to `count` epochs, closer together at first."""
+    metrics = runs.read_metrics(folder)
+    plan = saved_plan(folder, metrics)
+    if "seed" not in metrics:
+        raise UserError(f"{folder} has not trained yet. Use 'nncli resume' first.")
+    setup = set_up(plan, plan.dataset.split(plan.form), metrics["seed"])
+    training, seen = Training(setup, metrics["seed"]), []
+    for epoch in np.unique(np.round(metrics["epochs"] * np.linspace(0, 1, count) ** 2)).astype(int):
+        training.advance_to(epoch)
+        fit = training.fit
+        loss = respond_and_judge(fit.network, fit.current_weights(), setup.lesson.train)[1].mean()
+        seen.append(
+            (fit.epoch, float(loss), setup.model(fit.network, fit.current_weights(), fit.free))
+        )
+    return plan.dataset, seen

@@ -1,0 +1,103 @@
+"""Carry on a run or a comparison that was stopped, or give a finished run more epochs."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from nncli.config.draft import draft_of
+from nncli.config.limits import MAX_EPOCHS
+from nncli.experiments import compare, train
+from nncli.experiments.contest import make_contest
+from nncli.experiments.folder import Run, about, save_config, save_metrics
+from nncli.experiments.options import Options, cores
+from nncli.experiments.plan import Plan, check_unchanged, make_plan, saved_plan
+from nncli.experiments.training import rehearse
+from nncli.experiments.trials import Stock
+from nncli.messages import UserError, tell
+from nncli.report.watch import Watcher
+from nncli.store import runs
+
+
+def resume(
+    run: str | Path,
+    *,
+    epochs: int | None = None,
+    scheduler: str | None = None,
+    runs_dir: str | Path | None = None,
+    plots: bool = True,
+    jobs: int | None = None,
+    watcher: Watcher | None = None,
+) -> Run:
+    """Finish a run in its own folder, exactly as if it had never stopped.
+
+    `run` is a folder, a run's name or `latest`. `epochs` is the new total.
+    """
+    options = Options(runs_dir, plots, cores(jobs), watcher or Watcher(), scheduler=scheduler)
+    folder = runs.find(run, runs_dir)
+    with runs.held(folder):
+        metrics = runs.read_metrics(folder)
+        if metrics["status"] == "diverged":
+            raise UserError(f"{folder} diverged, so it cannot go on. Train with a smaller eta.")
+        if metrics["status"] == "finished" and epochs is None:
+            tell(f"{folder} has already finished. To train it for longer, give --epochs.")
+            return Run(folder, metrics)
+        if "candidates" not in metrics:
+            return _resume_run(folder, metrics, epochs, options)
+        if epochs is not None:
+            problem = f"{folder} is a comparison, whose trials all have the same limit"
+            raise UserError(f"{problem}. For more epochs, resume {folder / 'best'}.")
+        return _resume_comparison(folder, metrics, options)
+
+
+def _resume_run(folder: Path, metrics: dict[str, Any], epochs: int | None, options: Options) -> Run:
+    if options.scheduler:
+        raise UserError(
+            f"{folder} is a single run, which a cluster cannot share. Drop --scheduler."
+        )
+    plan, state = saved_plan(folder, metrics), runs.read_state(folder)
+    if epochs is not None and epochs != plan.config.epochs:
+        plan = _with_epochs(folder, plan, epochs, state)
+    if metrics["status"] == "finished" and metrics["stop_reason"] != "epoch-limit":
+        tell(
+            f"{folder} stopped by itself ({metrics['stop_reason']}), so more epochs change nothing."
+        )
+    stock = Stock([plan.dataset])
+    rehearse(stock.set_up(stock.task(plan), 0))
+    metrics |= {"status": "running", "stop_reason": None}
+    save_metrics(folder, metrics)
+    save_config(folder, plan.config)
+    options.watcher.begin(plan.config, about(plan), [])
+    options = replace(options, trace=len(metrics.get("trace") or ()))
+    return train.carry_on(folder, plan, stock, metrics, options, state)
+
+
+def _with_epochs(folder: Path, plan: Plan, epochs: int, state: dict[str, Any] | None) -> Plan:
+    if plan.config.prune:
+        problem = f"{folder} is pruned after its epochs, so their number cannot change"
+        raise UserError(f"{problem}. Train again with epochs={epochs}, or with init.from.")
+    done = int(state["clock"]["epoch"][0]) + bool(state["clock"]["cursor"][0]) if state else 0
+    if not done <= epochs <= MAX_EPOCHS:
+        problem = f"--epochs is the new total, and {folder} has done {done:,}"
+        raise UserError(f"{problem}. Give from that to {MAX_EPOCHS:,}.")
+    if state is None and (folder / "trials.csv").exists():
+        raise UserError(
+            f"{folder} is part of the way through its restarts. Resume it as it is first."
+        )
+    config = structs.replace(plan.config, epochs=epochs)
+    if state:  # with more epochs another restart might win, so the config names this one
+        config = structs.replace(config, seed=int(state["seed"]), restarts=1)
+    return make_plan(config, plan.dataset)
+
+
+def _resume_comparison(folder: Path, metrics: dict[str, Any], options: Options) -> Run:
+    draft = draft_of(folder / "config.yaml")
+    with draft.located():
+        contest = make_contest(draft, options.runs_dir)
+    check_unchanged(folder, metrics, contest.digest)
+    stock = compare.stock_of(contest)
+    with compare.connected(options) as client:
+        metrics["status"] = "running"
+        save_metrics(folder, metrics)
+        return compare.carry_on(folder, contest, stock, metrics, options, client)

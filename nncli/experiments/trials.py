@@ -1,0 +1,164 @@
+"""Fits that need no watching: the unit of work of a comparison, here or on a cluster."""
+
+import math
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from nncli.analysis.criteria import CRITERIA, criteria
+from nncli.data.dataset import Dataset
+from nncli.data.patterns import Split
+from nncli.experiments.outcome import Outcome, outcome_of, verdict
+from nncli.experiments.plan import Plan
+from nncli.experiments.setup import Setup, set_up
+from nncli.experiments.training import Training
+from nncli.network.network import Network
+from nncli.network.product import LANES
+from nncli.rules.driver import Fit, lanes_pay
+from nncli.store.model import Model
+
+_FEWEST_IN_LANES = 4
+
+Key = tuple[int, int | None, int]  # a trial's candidate, fold and seed
+
+
+class Trial(NamedTuple):
+    key: Key
+    row: dict[str, Any]  # its part of a line of trials.csv
+    model: Model | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    """Some seeds of one candidate, on one fold or on all the training rows."""
+
+    plan: Plan  # without its dataset, which is in the Stock
+    dataset: int
+    candidate: int
+    seeds: tuple[int, ...] = ()
+    folds: int | None = None
+    fold: int | None = None
+    criterion: str | None = None
+    keep_model: bool = False
+
+
+class Stock:
+    """The datasets of a sweep. A worker is sent them once, and encodes one fold at a time."""
+
+    def __init__(self, datasets: Iterable[Dataset]) -> None:
+        self.datasets = list({id(dataset): dataset for dataset in datasets}.values())
+        self.halt = threading.Event()
+        self._places = {id(dataset): place for place, dataset in enumerate(self.datasets)}
+        self._lock = threading.Lock()
+        self._latest: dict[Any, Split] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Stock, ([replace(dataset, frame=None) for dataset in self.datasets],)
+
+    def task(self, plan: Plan, candidate: int = 0, **details: Any) -> Task:
+        bare: Any = None
+        light = replace(plan, dataset=bare, choices=[], notes=[])
+        return Task(light, self._places[id(plan.dataset)], candidate, **details)
+
+    def set_up(self, task: Task, seed: int) -> Setup:
+        dataset, form = self.datasets[task.dataset], task.plan.form
+        key = (task.dataset, task.folds, task.fold, form)
+        with self._lock:
+            if key not in self._latest:
+                self._latest.clear()
+                self._latest[key] = (
+                    dataset.fold(task.folds, task.fold or 0, form)
+                    if task.folds
+                    else dataset.split(form)
+                )
+            split = self._latest[key]
+        return set_up(replace(task.plan, dataset=dataset), split, seed)
+
+    def shared_out(self, tasks: Iterable[Task]) -> list[Task]:
+        """The same trials, as tasks of a seed or a group of lanes: fold by fold, slowest first."""
+        pieces = []
+        for task in tasks:
+            step = LANES if _side_by_side(task, self, len(task.seeds)) else 1
+            starts = range(0, len(task.seeds), step)
+            pieces += [replace(task, seeds=task.seeds[first : first + step]) for first in starts]
+        return sorted(pieces, key=lambda t: (t.dataset, t.fold, repr(t.plan.form), -t.plan.weights))
+
+
+def restart_seeds(seed: int, restarts: int | None) -> tuple[int, ...]:
+    """The first is the seed itself. The others lie far from any neighbouring seed's."""
+    return tuple(seed + (count << 32) for count in range(restarts or 1))
+
+
+def merit(row: dict[str, Any]) -> tuple[Any, ...]:
+    """Orders the starts of one fit, best first. Pruning and growth make the sizes differ."""
+    if row["status"] == "diverged":
+        return (True,)
+    size = row["weights"] if row["solved"] else math.inf
+    return False, row.get("validation_loss", size), row["objective"]
+
+
+def run_task(stock: Stock, task: Task, jobs: int = 1) -> list[Trial]:
+    restarts = task.plan.config.restarts or 1
+    starts = [start for seed in task.seeds for start in restart_seeds(seed, restarts)]
+    fits = _fitted(stock, task, starts, jobs)
+    trials = []
+    for seed in task.seeds:
+        tries = (next(fits) for _ in range(restarts))
+        scored = ((_row(task, *fit), *fit) for fit in tries)
+        row, setup, outcome = min(scored, key=lambda each: merit(each[0]))
+        model = setup.model(outcome.network, outcome.weights, outcome.free)
+        trials.append(
+            Trial((task.candidate, task.fold, seed), row, model if task.keep_model else None)
+        )
+    return trials
+
+
+def _side_by_side(task: Task, stock: Stock, count: int) -> bool:
+    config, rows = task.plan.config, stock.datasets[task.dataset].train_rows
+    plain = not (config.grow or config.prune)
+    return (
+        count >= _FEWEST_IN_LANES
+        and plain
+        and lanes_pay(config, Network(task.plan.sizes, ()), rows)
+    )
+
+
+def _fitted(
+    stock: Stock, task: Task, seeds: list[int], jobs: int
+) -> Iterator[tuple[Setup, Outcome]]:
+    def finish(work: Fit | Training) -> None:
+        for _ in work.slices(jobs):
+            if stock.halt.is_set():
+                raise CancelledError
+
+    for first in range(0, len(seeds), LANES):
+        group = seeds[first : first + LANES]
+        if _side_by_side(task, stock, len(group)):
+            setup = stock.set_up(task, group[0])
+            finish(
+                fit := Fit(task.plan.config, setup.lesson, [setup.start(seed) for seed in group])
+            )
+            yield from ((setup, outcome_of(fit, lane)) for lane in range(len(group)))
+            continue
+        for seed in group:
+            setup = stock.set_up(task, seed)
+            finish(training := Training(setup, seed))
+            yield setup, outcome_of(training.result)
+
+
+def _row(task: Task, setup: Setup, outcome: Outcome) -> dict[str, Any]:
+    """In a fold, the lesson's test rows are the training rows that it holds out."""
+    parts = [(name, rows) for name, rows in setup.lesson.parts() if task.folds or name != "test"]
+    row = verdict(setup, outcome, parts)
+    train, validation, fold = (row.pop(name, {}) for name in ("train", "validation", "test"))
+    for prefix, scores in (("train", train), ("heldout", fold or validation)):
+        row |= {f"{prefix}_{name}": score for name, score in scores.items() if name != "rows"}
+    if validation:
+        row["validation_loss"] = validation["loss"]
+    if task.criterion in CRITERIA:
+        model = outcome.network, outcome.weights, outcome.free
+        decay, nic = float(task.plan.config.decay or 0), task.criterion == "nic"
+        row |= criteria(*model, setup.lesson.train, setup.encoding, train, decay, nic)
+    return row

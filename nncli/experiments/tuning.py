@@ -1,0 +1,78 @@
+"""`decay: auto`: choose the weight penalty by cross-validation within the training rows.
+
+Three decays a factor of ten apart are tried, then more on whichever side is better, until the best
+has a worse one on each side. A parabola through those three gives the answer.
+"""
+
+import math
+from collections import defaultdict
+from dataclasses import replace
+
+from msgspec import structs
+
+from nncli.experiments.crew import Crew
+from nncli.experiments.plan import Plan
+from nncli.experiments.trials import Task
+
+_FIRST, _LEAST, _MOST = (-1, 0, 1), -5, 3  # as powers of ten, times 0.3
+
+
+def tuned(plans: list[Plan], crew: Crew) -> list[Plan]:
+    """The plans with a number for each decay. It does not depend on their seeds."""
+    losses: dict[int, dict[int, float]] = {
+        index: {} for index, plan in enumerate(plans) if plan.config.decay == "auto"
+    }
+    while wanted := [(i, power) for i in losses for power in _next_powers(losses[i])]:
+        tasks = [
+            task
+            for number, (index, power) in enumerate(wanted)
+            for task in _tasks(plans[index], _decay(power), number, crew)
+        ]
+        rows = {t.key: t.row for trials in crew.run("Choosing the decay", tasks) for t in trials}
+        totals: dict[int, float] = defaultdict(float)
+        for (number, _, _), row in sorted(rows.items()):
+            totals[number] += math.inf if row["status"] == "diverged" else row["heldout_loss"]
+        for number, (index, power) in enumerate(wanted):
+            losses[index][power] = totals[number]
+    return [
+        _with_decay(plan, _lowest(losses[i])) if i in losses else plan
+        for i, plan in enumerate(plans)
+    ]
+
+
+def _decay(power: float) -> float:
+    return float(f"{0.3 * 10**power:.2g}")
+
+
+def _tasks(plan: Plan, decay: float, number: int, crew: Crew) -> list[Task]:
+    """The more rows, the fewer folds it takes to judge a decay."""
+    dataset, config = plan.dataset, plan.config
+    folds = dataset.fold_count(None)
+    used = range(folds)[-max(1, math.ceil(3000 / dataset.train_rows)) :]
+    topology = [*plan.sizes[:-2], config.grow.max_hidden, plan.sizes[-1]] if config.grow else None
+    plain = structs.replace(
+        config, decay=decay, restarts=1, prune=None, grow=None, topology=topology or config.topology
+    )
+    task = crew.stock.task(replace(plan, config=plain), number, folds=folds)
+    return [replace(task, fold=fold, seeds=(fold,)) for fold in used]
+
+
+def _next_powers(losses: dict[int, float]) -> tuple[int, ...]:
+    if not losses:
+        return _FIRST
+    best = min(losses, key=losses.__getitem__)
+    return tuple(p for p in (best - 1, best + 1) if p not in losses and _LEAST <= p <= _MOST)
+
+
+def _lowest(losses: dict[int, float]) -> float:
+    best = min(losses, key=losses.__getitem__)
+    below, at, above = (math.log(losses.get(best + step, math.inf) + 1e-300) for step in (-1, 0, 1))
+    bend = below - 2 * at + above
+    return _decay(best + (below - above) / (2 * bend) if 0 < bend < math.inf else best)
+
+
+def _with_decay(plan: Plan, decay: float) -> Plan:
+    choice = f"Cross-validation within the training rows chose decay={decay:g}."
+    return replace(
+        plan, config=structs.replace(plan.config, decay=decay), choices=[*plan.choices, choice]
+    )
