@@ -1,7 +1,6 @@
 """From a config as written to a plan: every key decided, the data loaded, the two known to fit."""
 
 import re
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,15 +10,14 @@ import numpy as np
 from msgspec.structs import replace
 
 from nncli.config.draft import draft_of
-from nncli.config.limits import MAX_HESSIAN_WEIGHTS, MAX_TRIALS, MAX_WEIGHTS
 from nncli.config.schema import Association, Config, Grow, Inline, Prune
 from nncli.data.dataset import Dataset
-from nncli.data.labels import label_key
 from nncli.data.load import load
 from nncli.data.patterns import Form
 from nncli.experiments import defaults
-from nncli.experiments.defaults import HEBBIAN, SECOND_ORDER, SINGLE_LAYER, USERS
-from nncli.messages import Note, UserError, counted, suggest
+from nncli.experiments.checks import check_plan
+from nncli.experiments.defaults import SECOND_ORDER, USERS
+from nncli.messages import Note, UserError, counted
 from nncli.network.network import Network
 from nncli.store import model as models
 from nncli.store import runs
@@ -115,8 +113,7 @@ def make_plan(written: Config, dataset: Dataset, runs_dir: Any = None) -> Plan:
         [*dataset.choices, *_chosen(written, config)],
         dataset.notes + notes,
     )
-    for check in _CHECKS:
-        check(plan)
+    check_plan(plan)
     return plan
 
 
@@ -217,107 +214,3 @@ def _chosen(written: Config, config: Config) -> list[str]:
             own = msgspec.to_builtins(given) or {}
             words += [f"{key}.{inner}={item}" for inner, item in value.items() if inner not in own]
     return [f"Defaults: {' '.join(words)}"] if words else []
-
-
-def _check_rule(plan: Plan) -> None:
-    config, rule = plan.config, plan.config.rule
-    if config.epochs == 0:
-        return
-    if rule in SINGLE_LAYER and len(plan.sizes) > 2:
-        other = ", or give it an 'association' layer" * (rule == "perceptron")
-        problem = f"the rule {rule} trains a single layer, so it cannot have hidden units"
-        raise UserError(f"{problem}. Set hidden=0, or use rule=backprop{other}.", "rule")
-    if rule == "perceptron" and config.output != "step":
-        raise UserError(
-            f"the perceptron has step outputs, not {config.output}. Use rule=delta.", "output"
-        )
-    if rule == "perceptron" and plan.dataset.task != "classification":
-        raise UserError(
-            "the perceptron tells classes apart, and these targets are numbers. Use rule=delta.",
-            "rule",
-        )
-    steps = config.output == "step" or (config.activation == "step" and len(plan.sizes) > 2)
-    if steps and rule not in (*HEBBIAN, "perceptron"):
-        raise UserError(
-            f"the rule {rule} follows a slope, and step units have none. Use sigmoid units (a large "
-            "gain makes them step-like), rule=perceptron, or epochs=0 to only evaluate.",
-            "output" if config.output == "step" else "activation",
-        )
-
-
-def _check_outputs(plan: Plan) -> None:
-    config, dataset = plan.config, plan.dataset
-    classes = dataset.plain.classes
-    if config.output == "softmax" and not plan.form.one_hot:
-        t = dataset.t[dataset.train]
-        if plan.sizes[-1] < 2 or not np.allclose(t.sum(axis=1), 1, atol=1e-3):
-            problem = "softmax outputs sum to 1, so they need a unit for each class"
-            raise UserError(
-                f"{problem}, or targets that sum to 1. Use output=sigmoid or linear.", "output"
-            )
-    if config.loss == "cross-entropy":
-        if config.output not in ("sigmoid", "softmax"):
-            problem = f"cross-entropy needs sigmoid or softmax outputs, not {config.output}"
-            raise UserError(f"{problem}. Use loss=squared.", "loss")
-        t, scaled = dataset.t[dataset.train], getattr(config.dataset, "scale", None) == "standard"
-        if dataset.task == "regression" and (scaled or t.min() < 0 or t.max() > 1):
-            advice = "Use loss=squared" + ", or dataset.scale=none if they already are" * scaled
-            raise UserError(f"cross-entropy needs targets within 0..1. {advice}.", "loss")
-    if config.stop and config.stop.accuracy and dataset.task != "classification":
-        raise UserError("'stop.accuracy' is for classes. Use 'stop.loss'.", "stop.accuracy")
-    if config.prune and config.prune.metric == "accuracy" and dataset.task != "classification":
-        raise UserError("accuracy is for classes. Use 'prune.metric: loss'.", "prune.metric")
-    if config.class_weight is not None and not classes:
-        raise UserError("'class_weight' needs one class for each row. Remove it.", "class_weight")
-    for name in config.class_weight if isinstance(config.class_weight, dict) else ():
-        if label_key(name) not in map(label_key, classes or ()):
-            raise UserError(
-                f"there is no class '{name}'. {suggest(name, classes or ())}", "class_weight"
-            )
-
-
-def _check_size(plan: Plan) -> None:
-    config, sizes = plan.config, plan.sizes
-    if config.grow:
-        if len(sizes) < 3:
-            raise UserError("'grow' adds to a hidden layer. Start with hidden=1.", "grow")
-        sizes = (*sizes[:-2], max(sizes[-2], config.grow.max_hidden), sizes[-1])
-    weights = Network(sizes, ()).size
-    if weights > MAX_WEIGHTS:
-        problem = f"the network would have {weights:,} weights, and the limit is {MAX_WEIGHTS:,}"
-        raise UserError(f"{problem}. Use smaller layers.", "hidden")
-    for key, uses, advice in (
-        ("rule", config.rule == "lm", "rule=bfgs"),
-        ("prune", config.prune and config.prune.method == "obs", "prune.method=magnitude"),
-    ):
-        if uses and weights > MAX_HESSIAN_WEIGHTS:
-            problem = f"this method takes {MAX_HESSIAN_WEIGHTS:,} weights at most"
-            raise UserError(f"{problem}, not {weights:,}. Use {advice}.", key)
-    if (config.restarts or 1) > MAX_TRIALS:
-        raise UserError(f"the limit is {MAX_TRIALS:,} restarts. Use fewer.", "restarts")
-    if config.decay == "auto" and not plan.dataset.sampled:
-        problem = "decay=auto cross-validates, which means nothing for a complete set of patterns"
-        raise UserError(f"{problem}. Give a number.", "decay")
-
-
-def _check_start(plan: Plan) -> None:
-    init = plan.config.init
-    if init and len(msgspec.to_builtins(init)) > 1:
-        raise UserError("'init' takes only one of range, weights and from.", "init")
-    if plan.origin is None:
-        return
-    names = plan.dataset.plain.input_names
-    if plan.origin.network.sizes != plan.sizes or plan.origin.encoding.input_names != names:
-        raise UserError(
-            f"that run has topology {list(plan.origin.network.sizes)} and this one {list(plan.sizes)}; "
-            "they need the same shape and the same input columns. Remove 'topology' and 'hidden'.",
-            "init.from",
-        )
-
-
-_CHECKS: tuple[Callable[[Plan], None], ...] = (
-    _check_rule,
-    _check_outputs,
-    _check_size,
-    _check_start,
-)
