@@ -33,7 +33,7 @@ _TEXTBOOK_EPOCHS = {
     "oja": 100,
     "lm": 200,
 }
-LARGE_TABLE = 2_000_000  # rows × (inputs + outputs + 30) from which Adam gets there before BFGS
+LARGE_TABLE = 3_000_000  # rows × (inputs + outputs + 30) from which Adam gets there before BFGS
 FEWEST_TO_VALIDATE = 40
 
 
@@ -61,7 +61,18 @@ def hidden(config: Config, dataset: Dataset) -> list[int]:
         return [1]
     if not dataset.is_table:
         return [8 if dataset.sampled or dataset.rows > 4 else 4]
-    return {"lm": [8], "adam": [128]}.get(str(config.rule), [32])
+    if config.rule == "lm" or config.prune:
+        return [8]
+    return [128 if config.rule == "adam" else 64]
+
+
+def activation(config: Config, dataset: Dataset) -> Any:
+    """On tables a wide ReLU layer did best, but a few units do more with tanh."""
+    if not dataset.is_table or config.rule in SINGLE_LAYER:
+        return "sigmoid"
+    unsized = config.hidden is None and config.topology is None
+    wide = unsized and hidden(config, dataset)[0] > 8
+    return "relu" if wide or config.rule == "adam" else "tanh"
 
 
 def ladder(dataset: Dataset) -> list[int]:
@@ -95,7 +106,6 @@ def others(config: Config, dataset: Dataset) -> dict[str, Any]:
     )
     starts_at_zero = name in ("hebb", "anti-hebb", "delta", "perceptron")
     values: dict[str, Any] = {
-        "activation": "sigmoid",
         "gain": 1.0,
         "bias": name not in ("oja", "instar"),
         "loss": "cross-entropy" if probabilities else "squared",
@@ -114,16 +124,16 @@ def others(config: Config, dataset: Dataset) -> dict[str, Any]:
         return values
     if name in SINGLE_LAYER:
         return values | {"epochs": 100, "eta": float(f"{min(0.01, 0.1 / _width(dataset)):.1g}")}
-    values |= {"activation": "tanh", "init": Init(range="auto")}
+    values |= {"init": Init(range="auto")}
     if name in SECOND_ORDER:
         stops_early = config.stop is not None and config.stop.patience is not None
         return values | {
             "decay": 0.0 if stops_early else "auto",
-            "epochs": 200 if name == "bfgs" else 50,
+            "epochs": 150 if name == "bfgs" else 50,
         }
     if name == "adam":
         batch = 32 if dataset.train_rows < 10_000 else 128 if dataset.train_rows < 200_000 else 512
-        return values | {"activation": "relu", "eta": 0.002, "batch": batch, "epochs": 500}
+        return values | {"eta": 0.002, "batch": batch, "epochs": 500}
     return values | {"eta": 0.01}
 
 
@@ -138,7 +148,7 @@ def stop(config: Config, dataset: Dataset) -> Stop | None:
         values["accuracy"] = 1.0
     unguarded = dataset.is_table and config.rule in MULTI_LAYER and not config.decay
     can_validate = dataset.has_validation or (
-        dataset.spec.validation is None and dataset.train_rows >= FEWEST_TO_VALIDATE
+        config.dataset.validation is None and dataset.train_rows >= FEWEST_TO_VALIDATE
     )
     if unguarded and can_validate and config.stop is None and config.rule not in SECOND_ORDER:
         values["patience"] = (

@@ -85,6 +85,7 @@ def make_plan(written: Config, dataset: Dataset, runs_dir: Any = None) -> Plan:
     config = _filled(
         replace(config, **dict.fromkeys(unused)), output=defaults.output(config, dataset)
     )
+    config = _filled(config, activation=defaults.activation(config, dataset))
     classes = len(dataset.plain.classes or ())
     wants_two = (
         config.output == "softmax" or (config.topology or [0])[-1] == 2 or dataset.plain.one_of_n
@@ -97,7 +98,7 @@ def make_plan(written: Config, dataset: Dataset, runs_dir: Any = None) -> Plan:
     )
     config = replace(config, stop=defaults.stop(config, dataset))
     if config.stop and config.stop.patience and not dataset.has_validation:
-        if dataset.spec.validation is not None or not dataset.sampled:
+        if config.dataset.validation is not None or not dataset.sampled:
             problem = "'stop.patience' watches validation rows, and there are none"
             raise UserError(f"{problem}. Set dataset.validation=0.2.", "stop.patience")
         dataset = dataset.with_validation(VALIDATION_SHARE)

@@ -15,6 +15,7 @@ from nncli.experiments.plan import Plan
 from nncli.experiments.trials import Task
 
 _FIRST, _LEAST, _MOST = (-1, 0, 1), -5, 3  # as powers of ten, times 0.3
+_ENOUGH_ROWS = 15_000  # folds × training rows; beyond that, some folds are skipped
 
 
 def tuned(plans: list[Plan], crew: Crew) -> list[Plan]:
@@ -48,7 +49,7 @@ def _tasks(plan: Plan, decay: float, number: int, crew: Crew) -> list[Task]:
     """The more rows, the fewer folds it takes to judge a decay."""
     dataset, config = plan.dataset, plan.config
     folds = dataset.fold_count(None)
-    used = range(folds)[-max(1, math.ceil(3000 / dataset.train_rows)) :]
+    used = range(folds)[-max(1, math.ceil(_ENOUGH_ROWS / dataset.train_rows)) :]
     topology = [*plan.sizes[:-2], config.grow.max_hidden, plan.sizes[-1]] if config.grow else None
     plain = structs.replace(
         config, decay=decay, restarts=1, prune=None, grow=None, topology=topology or config.topology
