@@ -100,11 +100,8 @@ def _tidy_scalar(value: Any, options: dict[type, Any], key: str) -> Any:
     if kinds.StrType in options:
         if isinstance(value, float) and kinds.FloatType not in options:
             return str(value)
-        return (
-            str(value).lower()
-            if isinstance(value, bool) or not numeric and isinstance(value, int)
-            else value
-        )
+        is_word = isinstance(value, bool) or (isinstance(value, int) and not numeric)
+        return str(value).lower() if is_word else value
     if isinstance(value, str):
         word = key_of(value).replace("−", "-")
         choices = options[kinds.LiteralType].values if kinds.LiteralType in options else ()

@@ -94,7 +94,8 @@ class _Reader:
             yield event
 
     def _mapping(self, path: str, depth: int) -> dict[str, Any]:
-        mapping, seen = {}, {}
+        mapping: dict[str, Any] = {}
+        seen: dict[str, int] = {}
         for event in self._items():
             if not isinstance(event, yaml.ScalarEvent):
                 raise self._error(event, "a key must be a plain word.")

@@ -1,4 +1,4 @@
-"""A config as the user gave it: a file or a mapping, with overrides, and where each key came from."""
+"""A config as the user gave it: a file or a mapping, its overrides, and where each key stood."""
 
 import contextlib
 import os

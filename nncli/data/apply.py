@@ -15,9 +15,9 @@ from nncli.data.table.cells import Cells
 from nncli.data.table.extract import Extract, align, extract
 from nncli.data.table.files import read_file
 from nncli.data.table.frames import from_memory
-from nncli.data.table.sheet import Options, Sheet, counted
+from nncli.data.table.sheet import Options, Sheet
 from nncli.data.table.usable import gap_list, unseen_category_note, unseen_class_note
-from nncli.messages import Note, UserError
+from nncli.messages import Note, UserError, counted
 
 MANY_ROWS = 10  # in this many rows, a wholly blank column is a faulty export rather than chance
 

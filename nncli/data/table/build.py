@@ -19,10 +19,10 @@ from nncli.data.table.files import read_file
 from nncli.data.table.frames import from_memory
 from nncli.data.table.holdout import Holdout, duplicate_bundles, hold_out
 from nncli.data.table.roles import Roles, as_list, find_roles, reading_options, with_stated_split
-from nncli.data.table.sheet import Sheet, counted, listing
+from nncli.data.table.sheet import Sheet, listing
 from nncli.data.table.targets import describe_targets
 from nncli.data.table.usable import Part, usable_rows
-from nncli.messages import Note, UserError
+from nncli.messages import Note, UserError, counted
 from nncli.text import ENCODINGS
 
 

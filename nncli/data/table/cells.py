@@ -8,9 +8,9 @@ import numpy as np
 import polars as pl
 
 from nncli.data.labels import label_indices, label_key, number_label
-from nncli.data.table.sheet import Sheet, counted
+from nncli.data.table.sheet import Sheet
 from nncli.data.table.spelling import BLANK, LARGEST, NO_NUMBER, decimal_mark, parse_numbers
-from nncli.messages import Note
+from nncli.messages import Note, counted
 
 MARK_ROWS, MARK_COLUMNS = 1_000, 100  # how far the search for a decimal mark goes
 _NONE = np.arange(0)

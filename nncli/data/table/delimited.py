@@ -15,10 +15,10 @@ import numpy as np
 import polars as pl
 
 from nncli.data.table.layout import SAMPLE_ROWS, Layout, Row, find_layout
-from nncli.data.table.sheet import Options, Sheet, counted, listing, name_key, unique_names
+from nncli.data.table.sheet import Options, Sheet, listing, name_key, unique_names
 from nncli.data.table.spelling import BLANK, is_word
 from nncli.data.table.tidy import tidy
-from nncli.messages import Note, UserError
+from nncli.messages import Note, UserError, counted
 from nncli.text import decode
 
 LARGE_BYTES = 200_000

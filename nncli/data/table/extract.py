@@ -9,9 +9,9 @@ from nncli.data.dataset import check_size
 from nncli.data.encoding import Encoding, blocks
 from nncli.data.labels import label_key
 from nncli.data.table.cells import Cells, Values
-from nncli.data.table.sheet import Sheet, counted, listing
+from nncli.data.table.sheet import Sheet, listing
 from nncli.data.table.timeline import times
-from nncli.messages import UserError
+from nncli.messages import UserError, counted
 
 
 @dataclass(frozen=True)

@@ -115,7 +115,3 @@ def listing(items: Sequence[object], most: int = 8) -> str:
     """Items for a sentence, cut short if there are many."""
     more = f" and {len(items) - most} more" if len(items) > most else ""
     return ", ".join(map(str, items[:most])) + more
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -8,9 +8,9 @@ import polars as pl
 
 from nncli.data.labels import label_key
 from nncli.data.table.layout import Layout
-from nncli.data.table.sheet import Options, Sheet, counted, listing, unique_names
+from nncli.data.table.sheet import Options, Sheet, listing, unique_names
 from nncli.data.table.spelling import decimal_mark, is_word, parse_numbers
-from nncli.messages import Note
+from nncli.messages import Note, counted
 
 FOOTER_ROWS = 10
 _SUMMARY = re.compile(

@@ -9,8 +9,8 @@ from nncli.data.encoding import Encoding
 from nncli.data.table.cells import Cells, Values
 from nncli.data.table.columns import is_numeric
 from nncli.data.table.extract import Extract, extract
-from nncli.data.table.sheet import counted, listing
-from nncli.messages import Note, UserError
+from nncli.data.table.sheet import listing
+from nncli.messages import Note, UserError, counted
 
 
 @dataclass(frozen=True)
