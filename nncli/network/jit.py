@@ -7,7 +7,6 @@ own. That is why a model gets the same bits alone, in a lane, on any thread and 
 import contextlib
 import functools
 import hashlib
-
 import os
 import sys
 import tempfile

@@ -29,7 +29,7 @@ class Lesson(NamedTuple):
 
 
 def rows_of(x: np.ndarray, t: np.ndarray, weight: np.ndarray | None = None) -> Rows:
-    x, t = (np.require(array, x.dtype, "CAW") for array in (x, t))
+    x, t = (np.require(array, x.dtype, ("C", "A", "W")) for array in (x, t))
     return Rows(x, t, np.empty(0) if weight is None else weight)
 
 

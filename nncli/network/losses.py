@@ -67,7 +67,7 @@ def output_deltas(space: Workspace, rows: int) -> None:
 
 @inlined
 def is_right(space: Workspace, row: int, lane: int, exclusive: bool, cut: float) -> bool:
-    """Whether the largest output is the right one or, unless `exclusive`, all lie right of `cut`."""
+    """Whether the largest output is right if `exclusive`, else all are on their side of `cut`."""
     lanes, units = space.plan.lanes, space.layers[space.plan.depth].units
     y, t = outputs(space, space.plan.depth).data, targets(space).data
     first = row * units * lanes + lane

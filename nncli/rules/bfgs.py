@@ -90,7 +90,7 @@ def step(state: State, problem: Problem, first: int, last: int) -> tuple[int, fl
 def _search(
     problem: Problem, origin: Pointer, d: Pointer, height: float, slope: float, distance: float
 ) -> tuple[float, float, float]:
-    """Move w along d to a point that is lower and less steep. The distance is 0 if none is lower."""
+    """Move w along d to a lower and less steep point. The distance is 0 if none is lower."""
     n, w, g = len(problem.w), pointer(problem.w, 0), pointer(problem.gradients, 0)
     overshot = False
     for attempt in range(MOST_TRIES):

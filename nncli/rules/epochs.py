@@ -68,7 +68,7 @@ def _kernel(step: Any) -> Kernel:
     def advance(
         state: Any, problem: Problem, limits: Limits, progress: Progress, budget: int, leading: bool
     ) -> None:
-        """Present about `budget` patterns, a whole number of batches, or help a thread that does."""
+        """Present about `budget` patterns in whole batches, or help a thread that does."""
         if not leading:
             work(problem, leading)
             return

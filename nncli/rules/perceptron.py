@@ -32,9 +32,9 @@ from nncli.rules.common import (
 
 class State(NamedTuple):
     pace: Pace
-    landmark: np.ndarray  # the weights `count.period` epochs ago
+    landmark: np.ndarray  # the weights `tally.period` epochs ago
     mistakes: np.ndarray  # (outputs,) since the start
-    count: np.ndarray
+    tally: np.ndarray
 
 
 def start(config: Config, problem: Problem) -> State:
@@ -46,21 +46,21 @@ def start(config: Config, problem: Problem) -> State:
 
 @inlined
 def step(state: State, problem: Problem, first: int, last: int) -> tuple[int, float]:
-    space, w, count, batch = problem.space, problem.w, state.count[0], state.pace.batch
+    space, w, tally, batch = problem.space, problem.w, state.tally[0], state.pace.batch
     y, t, units = outputs(space, 1).data, targets(space).data, len(state.mistakes)
     for start in range(first, last, batch):
         size = min(batch, last - start)
         # All of a batch is judged by the same weights, so its changes wait in `gradients`.
         into, changed = pointer(w if batch == 1 else problem.gradients, 0), False
         for row in range(start, start + size, space.plan.rows):
-            rows, before = min(space.plan.rows, start + size - row), count.in_epoch
+            rows, before = min(space.plan.rows, start + size - row), tally.in_epoch
             present(problem, row, rows)
             forward(space, pointer(w, 0), rows)
             for k in range(rows * units):
                 if y[k] != t[k]:
-                    count.in_epoch += 1
+                    tally.in_epoch += 1
                     state.mistakes[k % units] += 1
-            if count.in_epoch > before:
+            if tally.in_epoch > before:
                 propagate(problem, row, rows, into, -state.pace.eta / size, changed or batch == 1)
                 changed = True
         if changed and batch > 1:
@@ -70,22 +70,22 @@ def step(state: State, problem: Problem, first: int, last: int) -> tuple[int, fl
             after_update(state.pace, problem)
     if last < len(problem.sets[TRAIN].x):
         return RUNNING, UNKNOWN
-    faultless, count.in_epoch = count.in_epoch == 0, 0
+    faultless, tally.in_epoch = tally.in_epoch == 0, 0
     return CONVERGED if faultless else CYCLE if _has_returned(state, problem) else RUNNING, UNKNOWN
 
 
 @inlined
 def _has_returned(state: State, problem: Problem) -> bool:
     """Brent's (1980) cycle finder: compare with a landmark, moved at ever longer intervals."""
-    count, w = state.count[0], problem.w
+    tally, w = state.tally[0], problem.w
     if len(problem.order) or problem.settings.input_jitter:
         return False
-    count.period += 1
+    tally.period += 1
     same = True
     for k in range(len(w)):
         same &= abs(w[k] - state.landmark[k]) <= problem.space.plan.tie
-    if not same and count.period == count.wait:
+    if not same and tally.period == tally.wait:
         for k in range(len(w)):
             state.landmark[k] = w[k]
-        count.period, count.wait = 0, 2 * count.wait
+        tally.period, tally.wait = 0, 2 * tally.wait
     return same
