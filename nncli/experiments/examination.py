@@ -62,7 +62,7 @@ def _findings(training: Training, sound: bool) -> list[theory.Findings]:
         drawn = kind == "step" and network.sizes[0] == 2 and network.hidden[0] <= 50
         return [theory.regions(first)] if sound and drawn else []
     if config.rule == "perceptron":
-        period = int(fit.state.count["period"][0]) if fit.reason() == "cycle" else None
+        period = int(fit.state.tally["period"][0]) if fit.reason() == "cycle" else None
         plain = config.batch == 1 and not (
             config.forgetting or config.jitter or config.class_weight
         )
