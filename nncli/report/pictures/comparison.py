@@ -1,0 +1,170 @@
+"""The pictures of a comparison."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from nncli.data.dataset import Dataset
+from nncli.report.pictures import views
+from nncli.report.pictures.evidence import drawable, is_sound
+from nncli.report.plots.shapes import Picture, Scores
+from nncli.store.model import Model
+
+Settings = dict[str, Any]
+
+_LINES, _OVERLAID = 6, 4
+_CRITERIA = ("aic", "bic", "nic")
+
+
+def comparison_pictures(
+    metrics: dict[str, Any], dataset: Dataset, models: list[tuple[Settings, Model]]
+) -> list[Picture]:
+    """`models` are some of the candidates, each fitted to all the training rows."""
+    if not metrics["candidates"]:
+        return []
+    with np.errstate(all="ignore"):
+        return [*_fits(metrics, dataset, models), _scores(metrics), *_heat_map(metrics)]
+
+
+def spelt(key: str, value: Any) -> str:
+    if key == "hidden":
+        return "x".join(map(str, value)) or "0"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def _label(settings: Settings, keys: list[str]) -> str:
+    return " ".join(f"{key}={spelt(key, settings[key])}" for key in keys)
+
+
+def _axis(metrics: dict[str, Any], key: str) -> tuple[list[str], bool]:
+    """A setting's values, and whether they are numbers, which are then put in order."""
+    values = {spelt(key, each["settings"][key]): None for each in metrics["candidates"]}
+    try:
+        return sorted(values, key=float), True
+    except ValueError:
+        return list(values), False
+
+
+def _varied(metrics: dict[str, Any]) -> list[str]:
+    """The settings that take more than one value."""
+    keys = metrics["varied"]
+    return [key for key in keys if len(_axis(metrics, key)[0]) > 1] or keys[:1]
+
+
+def _name(key: str) -> str:
+    return "hidden units" if key == "hidden" else key
+
+
+def _metric(metrics: dict[str, Any]) -> str:
+    name = metrics["metric"]
+    plain = name in ("loss", "accuracy", "balanced_accuracy")
+    return name.replace("_", " ").capitalize() if plain else name.upper().replace("2", "²")
+
+
+def _scores(metrics: dict[str, Any]) -> Picture:
+    """The first setting runs across, with a line for each choice of the others if they are few."""
+    candidates, keys, by = metrics["candidates"], _varied(metrics), metrics["by"]
+    groups = [_label(each["settings"], keys[1:]) for each in candidates]
+    if keys and len(set(groups)) <= _LINES:
+        setting, (values, ordered) = _name(keys[0]), _axis(metrics, keys[0])
+        spots = [spelt(keys[0], each["settings"][keys[0]]) for each in candidates]
+    else:
+        spots = [", ".join(spelt(k, each["settings"][k]) for k in keys) for each in candidates]
+        setting, values, ordered = ", ".join(keys) or "candidate", spots, False
+        groups = [""] * len(candidates)
+    place_of, names = (
+        {value: place for place, value in enumerate(values)},
+        list(dict.fromkeys(groups)),
+    )
+    places, rows = np.array([place_of[spot] for spot in spots]), [names.index(g) for g in groups]
+
+    def table(score: str) -> np.ndarray:
+        """(lines, mean and error, places)"""
+        cells = np.full((len(names), 2, len(values)), np.nan)
+        cells[rows, :, places] = drawable([(c[score]["mean"], c[score]["se"]) for c in candidates])
+        return cells
+
+    held_out = by in ("cv", "validation")
+    judged = {"cv": "cross-validated", "validation": "validation", "train": "training"}.get(by, "")
+    lines = [
+        Scores(name or judged or by.upper(), *cells)
+        for name, cells in zip(names, table("score"), strict=True)
+    ]
+    if held_out and len(lines) == 1:
+        lines.insert(0, Scores("training", *table("train_score")[0]))
+    chosen, solved = _chosen(metrics), None
+    if by == "train" and len(names) == 1 and metrics["solved"] is not None:
+        solved = np.zeros(len(values))
+        solved[places] = [(each["solved"] or 0) / max(each["trials"], 1) for each in candidates]
+    folds = f"{metrics['folds']} folds × " if metrics["folds"] else ""
+    seeds = f"{metrics['seeds']} seed{'s' * (metrics['seeds'] > 1)}"
+    what = f"{judged.capitalize()} means" if len(names) > 1 and judged else "Means"
+    data = {
+        "setting": setting,
+        "values": values,
+        "ordered": ordered,
+        "lines": lines,
+        "metric": _metric(metrics),
+        "logarithmic": not metrics["higher_is_better"] and by not in _CRITERIA,
+        "remark": f"{what} over {folds}{seeds}, with bars of ± one standard error.",
+        "chosen": None
+        if chosen is None
+        else (rows[chosen] + len(lines) - len(names), places[chosen]),
+        "diverged": places[[each["diverged"] > 0 for each in candidates]],
+        "solved": solved,
+    }
+    return Picture("scores.png", "candidates.scores", data)
+
+
+def _heat_map(metrics: dict[str, Any]) -> list[Picture]:
+    if len(keys := _varied(metrics)) != 2:
+        return []
+    values = [_axis(metrics, key)[0] for key in keys]
+    across, up = ({value: place for place, value in enumerate(each)} for each in values)
+    means, cells = np.full((len(across), len(up)), np.nan), []
+    for each in metrics["candidates"]:
+        first, second = (spelt(key, each["settings"][key]) for key in keys)
+        cells.append((across[first], up[second]))
+        means[cells[-1]] = drawable(each["score"]["mean"])
+    chosen = _chosen(metrics)
+    judged = {
+        "cv": ", cross-validated",
+        "validation": " on the validation rows",
+        "train": " on the training rows",
+    }
+    data = {
+        "settings": list(map(_name, keys)),
+        "values": values,
+        "means": means,
+        "metric": _metric(metrics) + judged.get(metrics["by"], ""),
+        "higher_is_better": metrics["higher_is_better"],
+        "chosen": None if chosen is None else cells[chosen],
+    }
+    return [Picture("heatmap.png", "candidates.heat_map", data)]
+
+
+def _chosen(metrics: dict[str, Any]) -> int | None:
+    settings = [each["settings"] for each in metrics["candidates"]]
+    return settings.index(metrics["best"]["settings"]) if metrics["best"] else None
+
+
+def _fits(
+    metrics: dict[str, Any], dataset: Dataset, models: list[tuple[Settings, Model]]
+) -> list[Picture]:
+    """What the candidates have learnt of the first target."""
+    keys, dimensions = _varied(metrics), views.dimensions(dataset)
+    sound = {_label(settings, keys): model for settings, model in models if is_sound(model)}
+    if not sound or dimensions is None or dataset.task is None:
+        return []
+    kind, make = ("curves", views.curves) if dimensions == 1 else ("planes", views.planes)
+    fits = {name: next(iter(make(dataset, model).values())) for name, model in sound.items()}
+    title = "What each candidate learns"
+    if len(sound) < len(metrics["candidates"]):
+        title = f"What {len(sound)} of the {len(metrics['candidates']):,} candidates learn"
+    chosen = _label(metrics["best"]["settings"], keys) if metrics["best"] else None
+    data = {kind: fits, "title": title}
+    pictures = [Picture("candidates.png", f"{kind}.side_by_side", data | {"chosen": chosen})]
+    if dimensions == 1 and 2 <= len(fits) <= _OVERLAID:
+        pictures.append(Picture("overlay.png", "curves.fit", data))
+    return pictures

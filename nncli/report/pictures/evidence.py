@@ -1,0 +1,56 @@
+"""What the pictures of a run are made from."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from nncli.config.schema import Config
+from nncli.data.dataset import Dataset
+from nncli.data.patterns import Split
+from nncli.network.response import respond
+from nncli.store.model import Model
+
+_LARGEST = 1e100  # beyond this, laying out a plot would overflow
+
+
+@dataclass(frozen=True)
+class Evidence:
+    config: Config
+    dataset: Dataset
+    split: Split
+    model: Model
+    history: dict[str, np.ndarray]
+    metrics: dict[str, Any]
+    # For a single layer of up to three weights: (1 + updates, weights), from the start on.
+    path: np.ndarray | None = None
+
+
+def is_sound(model: Model) -> bool:
+    return bool(np.isfinite(drawable(model.weights)).all())
+
+
+def drawable(values: Any) -> np.ndarray:
+    """Numbers in float64, with NaN for None and for whatever has run away."""
+    numbers = np.array(values, np.float64)
+    return np.where(np.abs(numbers) < _LARGEST, numbers, np.nan)
+
+
+def some(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most that many of the rows. They are drawn at random, as a stride may hit one class."""
+    if len(rows) <= most:
+        return rows
+    return rows[np.sort(np.random.default_rng(0).choice(len(rows), most, replace=False))]
+
+
+def evenly(count: int, most: int) -> np.ndarray:
+    """At most that many places among `count`, the first and the last included."""
+    return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
+
+
+def answers(model: Model, raw: np.ndarray) -> np.ndarray:
+    """Outputs (rows, units) for raw inputs, in the targets' own units."""
+    encoding = model.encoding
+    x = encoding.encode_inputs(raw, np.arange(len(raw)), model.weights.dtype.name)
+    y = drawable(respond(model.network, model.weights, x))
+    return y * encoding.target_scale + encoding.target_offset

@@ -1,0 +1,133 @@
+"""A model's answers over the whole range of one or two inputs."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from nncli.data.dataset import Dataset
+from nncli.report.pictures.evidence import answers, drawable, some
+from nncli.report.plots.shapes import Curve, Picture, Plane, Points, span
+from nncli.store.model import Model
+
+_POINTS = 2000
+_TARGETS = 4
+_HIDDEN_LINES = 32
+_WORK = 1e9  # multiply-adds to spend on a grid
+_FIELD_VALUES = 1e6
+
+
+def dimensions(dataset: Dataset) -> int | None:
+    """1 or 2, if the inputs make a line or a plane."""
+    inputs = dataset.plain.inputs
+    return len(inputs) if len(inputs) <= 2 and not any(each.one_hot for each in inputs) else None
+
+
+def view(dataset: Dataset, model: Model, title: str | None = None) -> Picture | None:
+    """The one picture that shows all that the model does, if the inputs are few enough."""
+    if dimensions(dataset) is None:
+        return None
+    if dataset.task is None:
+        return direction(dataset, model, None, title) if dimensions(dataset) == 2 else None
+    if dimensions(dataset) == 1:
+        lines, title = curves(dataset, model), title or "The fitted curve"
+        if len(lines) > 1:
+            return Picture("fit.png", "curves.side_by_side", {"curves": lines, "title": title})
+        [line] = lines.values()
+        return Picture("fit.png", "curves.fit", {"curves": {"network": line}, "title": title})
+    maps, classifies = planes(dataset, model), dataset.task == "classification"
+    file = "boundary.png" if classifies else "fit.png"
+    title = title or ("The decision boundary" if classifies else "The fitted surface")
+    if len(maps) > 1:
+        return Picture(file, "planes.side_by_side", {"planes": maps, "title": title})
+    [plane] = maps.values()
+    return Picture(file, "planes.boundary", {"plane": plane, "title": title})
+
+
+def curves(dataset: Dataset, model: Model) -> dict[str, Curve]:
+    """A curve for each of the first output units."""
+    encoding, (x, raw, held) = model.encoding, _points(dataset)
+    xs = np.linspace(*span(x, 0), 400)
+    ys = answers(model, xs[:, None])
+    t = encoding.encode_targets(raw, "float64") * encoding.target_scale + encoding.target_offset
+    names = encoding.output_names
+    several = len(names) > 1
+    lone = names[0] if dataset.task == "regression" else f"output for {names[0]}"
+    return {
+        name: Curve(
+            encoding.input_names[0],
+            "output" if several else lone,
+            xs,
+            ys[:, unit],
+            Points(x, t[:, unit], held),
+            dataset.truth,
+        )
+        for unit, name in enumerate(names[: 3 * _TARGETS])
+    }
+
+
+def planes(dataset: Dataset, model: Model) -> dict[str, Plane]:
+    """One plane if each row has one class, and otherwise one for each of the first targets."""
+    encoding, network, (x, raw, held) = model.encoding, model.network, _points(dataset)
+    fine = 320 if "step" in network.activations[:-1] else 140
+    most = min(_WORK / network.size, _FIELD_VALUES / network.sizes[-1])
+    side = max(24, min(fine, math.isqrt(int(most))))
+    xs, ys = (np.linspace(*span(each, 0.3 if len(x) <= 16 else 0.07), side) for each in x.T)
+    two_valued = dataset.task == "classification" and not encoding.one_hot
+    sharp = two_valued and network.activations[-1] == "step"
+    if sharp:  # the net input says exactly where the step is
+        unstepped = replace(network, activations=(*network.activations[:-1], "linear"))
+        model = replace(model, network=unstepped)
+    grid = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
+    fields = np.nan_to_num(answers(model, grid)).T.reshape(-1, side, side)
+    if two_valued:
+        fields = fields + network.tie if sharp else (fields - encoding.cut) / (1 - encoding.cut)
+    lines = np.empty((0, 3))
+    if network.hidden and network.hidden[0] <= _HIDDEN_LINES and not model.fixed:
+        lines = model.unscaled()[0].T
+
+    def plane(target: str, classes: list[str] | None, heights: np.ndarray, t: np.ndarray) -> Plane:
+        points = Points(x, t, held)
+        return Plane(
+            encoding.input_names, target, classes, xs, ys, heights, points, not sharp, lines
+        )
+
+    if encoding.classes:
+        target = "class" if encoding.one_of_n else encoding.targets[0]
+        return {target: plane(target, encoding.classes, fields, encoding.class_indices(raw))}
+    return {
+        each.column: plane(each.column, each.classes, fields[unit][None], raw[:, unit])
+        for unit, each in enumerate(encoding.outputs[:_TARGETS])
+    }
+
+
+def direction(
+    dataset: Dataset,
+    model: Model,
+    path: np.ndarray | None,
+    title: str | None = None,
+    principal: list[float] | None = None,
+) -> Picture:
+    """Where a rule without targets has turned the weights, among the inputs as it saw them."""
+    encoding = model.encoding
+    x = encoding.encode_inputs(dataset.x, some(dataset.train, _POINTS), "float64")
+    scaled = ", scaled" * bool((encoding.input_scale != 1).any())
+    data = {
+        "x": x,
+        "names": [name + scaled for name in encoding.input_names],
+        "weights": drawable(model.network.layers(model.weights)[0][1:].T[:16]),
+        "path": None if path is None else drawable(path[:, 1:]),
+        "principal": None if principal is None else drawable(principal),
+        "title": title or "The weight vector among the inputs",
+    }
+    return Picture("direction.png", "planes.direction", data)
+
+
+def _points(dataset: Dataset) -> Points:
+    """Some rows with no blank input, and all their raw targets. A true curve is not points."""
+    held = np.concatenate([dataset.validation, dataset.test])
+    held = held if dataset.truth is None else held[held < dataset.rows]
+    rows = np.concatenate([dataset.train, held])
+    places = some(np.arange(len(rows)), _POINTS)
+    places = places[np.isfinite(dataset.x[rows[places]]).all(axis=1)]
+    return Points(dataset.x[rows[places]], dataset.t[rows[places]], places >= len(dataset.train))
