@@ -51,7 +51,7 @@ def scores(y: np.ndarray, t: np.ndarray, encoding: Encoding) -> dict[str, Any]:
     ]
     result |= {
         "accuracy": accuracy,
-        "balanced_accuracy": float(sum(r.mean() for r in recalls)) / len(recalls),
+        "balanced_accuracy": float(sum(r.sum() / len(r) for r in recalls)) / len(recalls),
     }
     if encoding.classes and len(encoding.classes) == 2:
         result["auc"] = auc(

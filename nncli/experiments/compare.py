@@ -153,6 +153,8 @@ def carry_on(
             options.watcher.end()
             groups = ranking.by_candidate(contest, ledger.rows)
             metrics |= _standings(contest, groups)
+        for candidate, plan in zip(metrics["candidates"], plans, strict=True):
+            candidate["decay"] = plan.config.decay  # `auto` may give each its own
         chosen, metrics["recommendation"] = ranking.recommend(contest, metrics["candidates"])
         seeds = [ranking.best_seed(contest, rows) for rows in groups]
         refit = (

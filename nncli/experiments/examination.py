@@ -9,6 +9,7 @@ from nncli.analysis.baselines import baselines
 from nncli.analysis.criteria import CRITERIA, criteria
 from nncli.analysis.diagnosis import Case, diagnose
 from nncli.analysis.importance import importance
+from nncli.config.schema import Builtin
 from nncli.experiments.defaults import HEBBIAN
 from nncli.experiments.setup import Setup
 from nncli.experiments.training import Training
@@ -28,7 +29,7 @@ def examine(training: Training, metrics: dict[str, Any]) -> dict[str, Any]:
     lesson = lesson_of(setup.split)  # the inputs themselves, before any association layer
     sound = metrics["status"] == "finished"
     with np.errstate(all="ignore"):
-        findings = _findings(training, sound)
+        findings = _findings(training, sound) + _polynomial(training, metrics)
         metrics = metrics | {
             "activations": model.network.activations,
             "baselines": baselines(lesson, setup.encoding, dataset.sampled)
@@ -77,6 +78,16 @@ def _findings(training: Training, sound: bool) -> list[theory.Findings]:
     return (
         [growth, theory.principal_directions(rows, first[1:])] if config.rule == "oja" else [growth]
     )
+
+
+def _polynomial(training: Training, metrics: dict[str, Any]) -> list[theory.Findings]:
+    """A network that has learnt a built-in function of many inputs is set beside a polynomial."""
+    rows, train = training.setup.lesson.train, metrics["train"]
+    many_to_one = rows.x.shape[1] > 2 and rows.t.shape[1] == 1
+    learnt = training.result.network.hidden and train.get("r2", 0) > 0.9
+    if isinstance(training.config.dataset, Builtin) and many_to_one and learnt:
+        return [theory.polynomial(rows, train["mse"], metrics["weights"])]
+    return []
 
 
 def _criteria(training: Training, metrics: dict[str, Any]) -> dict[str, float]:

@@ -20,6 +20,7 @@ from nncli.rules.driver import Fit, lanes_pay
 from nncli.store.model import Model
 
 _FEWEST_IN_LANES = 4
+_TASK_WORK = 2_000_000  # epochs × rows × weights, about a millisecond: less is not worth a task
 
 Key = tuple[int, int | None, int]  # a trial's candidate, fold and seed
 
@@ -77,10 +78,12 @@ class Stock:
         return set_up(replace(task.plan, dataset=dataset), split, seed)
 
     def shared_out(self, tasks: Iterable[Task]) -> list[Task]:
-        """The same trials, as tasks of a seed or a group of lanes: fold by fold, slowest first."""
+        """The same trials, as tasks of a few seeds each: fold by fold, slowest first."""
         pieces = []
         for task in tasks:
-            step = LANES if _side_by_side(task, self, len(task.seeds)) else 1
+            rows, epochs = self.datasets[task.dataset].train_rows, task.plan.config.epochs or 1
+            step = min(LANES, 1 + _TASK_WORK // (epochs * rows * task.plan.weights))
+            step = LANES if _side_by_side(task, self, len(task.seeds)) else step
             starts = range(0, len(task.seeds), step)
             pieces += [replace(task, seeds=task.seeds[first : first + step]) for first in starts]
         return sorted(pieces, key=lambda t: (t.dataset, t.fold, repr(t.plan.form), -t.plan.weights))
@@ -135,15 +138,16 @@ def _fitted(
 
     for first in range(0, len(seeds), LANES):
         group = seeds[first : first + LANES]
+        setup = stock.set_up(task, group[0])
         if _side_by_side(task, stock, len(group)):
-            setup = stock.set_up(task, group[0])
             finish(
                 fit := Fit(task.plan.config, setup.lesson, [setup.start(seed) for seed in group])
             )
             yield from ((setup, outcome_of(fit, lane)) for lane in range(len(group)))
             continue
         for seed in group:
-            setup = stock.set_up(task, seed)
+            if setup.fixed and seed != group[0]:  # each seed draws its own association layer
+                setup = stock.set_up(task, seed)
             finish(training := Training(setup, seed))
             yield setup, outcome_of(training.result)
 

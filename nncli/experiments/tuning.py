@@ -15,7 +15,7 @@ from nncli.experiments.plan import Plan
 from nncli.experiments.trials import Task
 
 _FIRST, _LEAST, _MOST = (-1, 0, 1), -5, 3  # as powers of ten, times 0.3
-_ENOUGH_ROWS = 15_000  # folds × training rows; beyond that, some folds are skipped
+_ENOUGH_WORK = 16_000_000  # folds × rows × weights; beyond that, some folds are skipped
 
 
 def tuned(plans: list[Plan], crew: Crew) -> list[Plan]:
@@ -46,10 +46,11 @@ def _decay(power: float) -> float:
 
 
 def _tasks(plan: Plan, decay: float, number: int, crew: Crew) -> list[Task]:
-    """The more rows, the fewer folds it takes to judge a decay."""
+    """A task for each fold in use. In time order, those are the latest."""
     dataset, config = plan.dataset, plan.config
     folds = dataset.fold_count(None)
-    used = range(folds)[-max(1, math.ceil(_ENOUGH_ROWS / dataset.train_rows)) :]
+    work = dataset.train_rows * plan.weights * (plan.weights if config.rule == "lm" else 1)
+    used = range(folds)[-math.ceil(_ENOUGH_WORK / work) :]
     topology = [*plan.sizes[:-2], config.grow.max_hidden, plan.sizes[-1]] if config.grow else None
     plain = structs.replace(
         config, decay=decay, restarts=1, prune=None, grow=None, topology=topology or config.topology

@@ -104,10 +104,11 @@ def test_a_resumed_comparison_repeats_no_trial(monkeypatch):
     with pytest.raises(Stopped) as stop:
         nncli.compare(config, plots=False, watcher=Impatient())
     folder, scored, row = stop.value.run.folder, [], trials._row
-    assert len(runs.read_rows(folder / "trials.csv")) == 20
+    saved = len(runs.read_rows(folder / "trials.csv"))
+    assert 20 <= saved < 75
     monkeypatch.setattr(trials, "_row", lambda *given: scored.append(1) or row(*given))
     resumed = nncli.resume(folder, plots=False)
-    assert len(scored) == 75 - 20
+    assert len(scored) == 75 - saved
     assert (folder / "trials.csv").read_text() == (unbroken.folder / "trials.csv").read_text()
     for key in ("candidates", "best", "recommendation"):
         assert resumed.metrics[key] == unbroken.metrics[key]
