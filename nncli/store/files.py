@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 
 def write(path: Path, content: bytes | str) -> None:
     """Write beside the file and rename, so that a reader sees the old content or the new."""
@@ -34,8 +36,10 @@ def strict(value: Any) -> Any:
     return strict(value.tolist()) if hasattr(value, "tolist") else value
 
 
-def to_json(values: dict[str, Any]) -> str:
-    return json.dumps(strict(values), indent=2, ensure_ascii=False) + "\n"
+def to_json(values: Any) -> str:
+    """msgspec does the indenting, for which the json module would leave its fast path."""
+    text = json.dumps(strict(values), ensure_ascii=False).encode(errors="replace")
+    return msgspec.json.format(text).decode() + "\n"
 
 
 def to_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:

@@ -1,22 +1,42 @@
 """A trained network with its column encoding, and model.json."""
 
+import re
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
 
-from nncli.analysis.scores import assess
 from nncli.config.schema import Output
-from nncli.data.apply import Encoded, encode
 from nncli.data.encoding import Encoding
 from nncli.messages import UserError, tell
-from nncli.network.lesson import rows_of
+from nncli.network.lesson import class_indices, rows_of
 from nncli.network.network import Network, flatten
-from nncli.network.response import respond
 from nncli.store import files, runs
 from nncli.version import FORMAT
+
+if TYPE_CHECKING:
+    from nncli.data.apply import Encoded
+
+_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_MOST_CLASSES = 200  # in a confusion matrix
+
+
+class Column(NamedTuple):
+    """Predictions under one header: numbers, or places in `labels`."""
+
+    name: str
+    values: np.ndarray
+    labels: list[str] | None = None
+
+    def array(self) -> np.ndarray:
+        """Labels that are all whole numbers come back as such, to compare with the user's own."""
+        if self.labels is None:
+            return self.values
+        whole = all(map(_WHOLE.fullmatch, self.labels))
+        return np.array(self.labels).astype(np.int64 if whole else str)[self.values]
 
 
 @dataclass(frozen=True)
@@ -35,43 +55,70 @@ class Model:
         """A prediction for each row of a file, a data frame, an array or a list.
 
         A classifier gives labels, or its outputs with `type="raw"`. One column comes back 1-D.
+        A row of a series that has too little history gets NaN, or an empty label.
         """
-        columns = list(self.columns(self.encoded(rows, strict=strict), type).values())
-        return columns[0] if len(columns) == 1 else np.column_stack(columns)
+        self.check_type(type)
+        data = self.encoded(rows, strict=strict)
+        arrays = [column.array() for column in self.columns(data.x, type)]
+        if data.usable is not None:
+            arrays = [
+                np.where(data.usable, a, "" if a.dtype.kind == "U" else np.nan) for a in arrays
+            ]
+        return arrays[0] if len(arrays) == 1 else np.column_stack(arrays)
 
     def evaluate(self, rows: Any, strict: bool = False) -> dict[str, Any]:
-        """Scores on rows that have their targets."""
-        data = self.encoded(rows, strict=strict, labelled=True)
+        """Scores on rows that have their targets. `classes` has the confusion matrix, if any."""
+        data, labels = self.encoded(rows, strict=strict, labelled=True), self.encoding.classes
         assert data.t is not None
-        return assess(self.network, self.weights, rows_of(data.x, data.t), self.encoding).scores
 
-    def encoded(self, rows: Any, **options: Any) -> Encoded:
+        from nncli.analysis.scores import assess, confusion, per_class
+
+        y, scores = assess(self.network, self.weights, rows_of(data.x, data.t), self.encoding)
+        classes = None
+        if labels and len(labels) <= _MOST_CLASSES:
+            table = confusion(y, data.t, self.encoding)
+            classes = {"labels": labels, "confusion": table, "per_class": per_class(table, labels)}
+        return dict(files.strict(scores | {"classes": classes}))
+
+    def check_type(self, type: str | None) -> None:
+        if type not in (None, "raw", "class"):
+            raise UserError(f"The type cannot be '{type}'. Use raw or class.")
+        if type == "class" and self.encoding.task != "classification":
+            raise UserError("This model predicts numbers, not classes. Leave the type out.")
+
+    def encoded(self, rows: Any, **options: Any) -> "Encoded":
+        """Read rows for this model. Meanwhile, on another core, the forward pass is loaded."""
+        from nncli.data.apply import encode
+
         rows = Path(rows) if isinstance(rows, str) and rows != "-" else rows
-        data = encode(self.encoding, rows, precision=self.weights.dtype.name, **options)
+        precision = self.weights.dtype.name
+        loader = ThreadPoolExecutor(1)
+        loader.submit(_load_engine, precision)
+        loader.shutdown(wait=False)
+        data = encode(self.encoding, rows, precision=precision, **options)
         for note in data.notes:
             tell(note.message)
         return data
 
-    def columns(self, data: Encoded, type: str | None) -> dict[str, np.ndarray]:
-        """Predictions under their headers. A row that cannot be predicted has NaN, or no label."""
-        encoding, classifies = self.encoding, self.encoding.task == "classification"
-        if type not in (None, "raw", "class") or (type == "class" and not classifies):
-            kind = "a classifier" if classifies else "not a classifier"
-            raise UserError(f"This model is {kind}, so the type cannot be '{type}'. Use raw.")
-        y = respond(self.network, self.weights, data.x)
-        if classifies and type == "raw":
-            names, values = encoding.output_names, list(y.T)
+    def columns(self, x: np.ndarray, type: str | None) -> list[Column]:
+        """The predictions for encoded inputs."""
+        from nncli.network.response import respond
+
+        encoding, y = self.encoding, respond(self.network, self.weights, x)
+        if encoding.task is None:
+            columns = [Column(f"y{unit}", values) for unit, values in enumerate(y.T, 1)]
+        elif encoding.task == "regression":
+            columns = list(map(Column, encoding.targets, encoding.labels(y)))
+        elif type == "raw":
+            columns = list(map(Column, encoding.output_names, y.T))
+        elif encoding.classes:
+            columns = [Column("", class_indices(y, encoding.cut), encoding.classes)]
         else:
-            names, values = encoding.targets, encoding.labels(y)
-        if len(values) == 1:
-            names = ["prediction"]
-        elif encoding.task is None:
-            names = [f"y{unit + 1}" for unit in range(len(values))]
-        if data.usable is not None:
-            values = [
-                np.where(data.usable, v, np.nan if v.dtype.kind == "f" else "") for v in values
+            columns = [
+                Column(each.column, class_indices(y[:, [unit]], encoding.cut), each.classes)
+                for unit, each in enumerate(encoding.outputs)
             ]
-        return dict(zip(names, values, strict=True))
+        return columns if len(columns) > 1 else [columns[0]._replace(name="prediction")]
 
     def unscaled(self) -> list[np.ndarray]:
         """Layers (1 + inputs, units) for raw inputs and, if the output is linear, raw targets."""
@@ -94,6 +141,12 @@ class Model:
             layers[-1][0] -= encoding.target_offset
             layers[-1] /= encoding.target_scale
         return replace(self, weights=flatten(layers), encoding=encoding)
+
+
+def _load_engine(precision: str) -> None:
+    from nncli.network.response import warm_up
+
+    warm_up(precision)
 
 
 class _Layer(msgspec.Struct, omit_defaults=True):
@@ -135,7 +188,7 @@ def read_model(folder: Path) -> Model:
         content = msgspec.json.decode(path.read_bytes(), type=_File)
         runs.check_format(content.format, path)
         layers = [
-            np.vstack([each.bias, np.transpose(np.array(each.weights, float))])
+            np.vstack([np.array(each.bias, float), np.array(each.weights, float).T])
             for each in content.layers
         ]
         sizes = (len(content.encoding.input_names), *(layer.shape[1] for layer in layers))

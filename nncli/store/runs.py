@@ -66,7 +66,15 @@ def _is_held(folder: Path) -> bool:
 
 def read_metrics(folder: Path) -> dict[str, Any]:
     """The content of metrics.json, except that a run that was killed counts as interrupted."""
-    path = folder / "metrics.json"
+    metrics = _metrics(folder / "metrics.json")
+    if metrics["status"] == "running" and not _is_held(folder):
+        metrics = _metrics(folder / "metrics.json")  # it may have finished just now
+        if metrics["status"] == "running":
+            metrics["status"] = "interrupted"
+    return metrics | {"run": str(folder)}
+
+
+def _metrics(path: Path) -> dict[str, Any]:
     try:
         metrics = msgspec.json.decode(path.read_bytes(), type=dict[str, Any])
     except (OSError, ValueError, RecursionError) as error:
@@ -74,9 +82,7 @@ def read_metrics(folder: Path) -> dict[str, Any]:
     if not all(isinstance(metrics.get(key), str) for key in ("status", "name", "started")):
         raise UserError(f"{path} was not written by nncli. Name a run folder.")
     check_format(metrics.get("format"), path)
-    if metrics["status"] == "running" and not _is_held(folder):
-        metrics["status"] = "interrupted"
-    return metrics | {"run": str(folder)}
+    return metrics
 
 
 def check_format(found: Any, path: Path) -> None:
@@ -91,6 +97,41 @@ def listing(runs_dir: Path) -> list[dict[str, Any]]:
         with contextlib.suppress(UserError):
             found.append(read_metrics(folder))
     return sorted(found, key=lambda metrics: metrics["started"])
+
+
+def look_up(metrics: dict[str, Any], key: str) -> Any:
+    """The value at a dotted key, or None. A comparison also answers for its best model."""
+    for value in (metrics, metrics.get("best")):
+        with contextlib.suppress(LookupError, TypeError, ValueError):
+            for step in key.split("."):
+                value = value[int(step) if isinstance(value, list) else step]  # type: ignore[index]
+            return value
+    return None
+
+
+def ordered(found: list[dict[str, Any]], key: str, reverse: bool) -> list[dict[str, Any]]:
+    """Runs by the value at a dotted key, lowest first unless reversed. Those without come last."""
+
+    def rank(metrics: dict[str, Any]) -> tuple[int, Any]:
+        value = look_up(metrics, key)
+        if isinstance(value, list) and all(isinstance(each, int | float) for each in value):
+            return 1, value
+        return (0, value) if isinstance(value, int | float) else (2, str(value))
+
+    having = [each for each in found if not isinstance(look_up(each, key), dict | None)]
+    if found and not having:
+        keys = (name for each in found[-50:] for name in _keys(each.get("best") or each))
+        raise UserError(f"No run has a value for '{key}'. {suggest(key, keys)}")
+    lacking = [each for each in found if isinstance(look_up(each, key), dict | None)]
+    return sorted(having, key=rank, reverse=reverse) + lacking
+
+
+def _keys(value: Any, prefix: str = "") -> Iterator[str]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _keys(item, f"{prefix}{key}.")
+    elif value is not None:
+        yield prefix[:-1]
 
 
 def find(run: str | Path, runs_dir: str | Path | None = None) -> Path:

@@ -1,0 +1,34 @@
+"""The `nncli` program."""
+
+import gc
+import os
+import sys
+
+from nncli.cli import process
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    # BLAS gives other bits on several threads, and starting them takes time.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(200_000)  # imports make many objects and little garbage
+    process.exit_on_signals()
+    if _will_plot(arguments):
+        from nncli.report import painter
+
+        painter.prepare()  # it forks, so it comes before any thread
+    process.exit_even_if_busy()
+    process.forgive_closed_pipes()
+
+    from nncli.cli.app import run
+
+    os._exit(run(arguments))  # all is written and flushed; unloading Numba would take 0.1 s
+
+
+def _will_plot(arguments: list[str]) -> bool:
+    trains = len(arguments) > 1 and arguments[0] in ("train", "compare", "resume")
+    return trains and {"--no-plots", "--help", "-h"}.isdisjoint(arguments)
+
+
+if __name__ == "__main__":
+    main()

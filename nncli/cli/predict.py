@@ -1,0 +1,55 @@
+"""nncli predict"""
+
+import contextlib
+import os
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from nncli.cli import options
+from nncli.cli.output import deliver
+from nncli.messages import UserError
+
+
+def predict(
+    run: options.RunName,
+    table: options.Table,
+    kind: Annotated[
+        Literal["raw", "class"] | None,
+        Option("--type", help="A classifier gives classes unless this is raw."),
+    ] = None,
+    keep: Annotated[
+        list[str] | None,
+        Option(metavar="COL", help="A column to copy beside the predictions. May be repeated."),
+    ] = None,
+    strict: options.Strict = False,
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="Write the CSV here instead of printing it.")
+    ] = None,
+    runs_dir: options.RunsDir = None,
+) -> None:
+    """Print a prediction for each row of a table, as CSV.
+
+    Columns are matched by name, in any order. Blank cells and unseen categories are counted on
+    standard error, and do not stop it.
+
+    \b
+    Examples:
+      nncli predict latest new.csv
+      nncli predict penguins new.csv --type raw --keep id --output chances.csv
+      printf 'x1,x2\\n0,1\\n' | nncli predict xor -
+    """
+    from nncli.store.model import load
+    from nncli.store.predictions import predictions_csv
+
+    if output and _is_same_file(table, output):
+        raise UserError(f"--output {output} would overwrite the table. Choose another file.")
+    deliver(predictions_csv(load(run, runs_dir), table, kind, keep or (), strict), output)
+
+
+def _is_same_file(table: str, output: Path) -> bool:
+    with contextlib.suppress(OSError):
+        source = os.fstat(0) if table == "-" else Path(table).stat()
+        return output.is_file() and os.path.samestat(source, output.stat())
+    return False

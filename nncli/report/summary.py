@@ -1,0 +1,124 @@
+"""What a run came to, for the terminal, from its metrics.json alone."""
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from nncli.messages import counted
+from nncli.report import numbers, patterns, scorecard, standings
+from nncli.report.terminal import Block, Line, Table
+
+Metrics = dict[str, Any]
+
+_ENDINGS = {
+    "epoch-limit": "ran to its limit of {}",
+    "converged": "stopped changing after {}",
+    "target-reached": "reached its target after {}",
+    "patience": "stopped after {}, when the validation loss had ceased to fall",
+    "cycle": "fell into a cycle after {}",
+}
+_MOST_LISTED = 10
+
+
+def summary(metrics: Metrics, brief: bool = False, extra: Sequence[Block] = ()) -> list[Block]:
+    """A run or a comparison. `brief` shortens long lists, and `extra` goes before the last line."""
+    if "candidates" in metrics:
+        sections = standings.sections(metrics, brief)
+    else:
+        sections = [
+            patterns.trace(metrics),
+            [_network(metrics), _outcome(metrics)],
+            scorecard.scores(metrics),
+            patterns.truth_table(metrics),
+            [Line(sentence) for sentence in metrics.get("findings") or ()],
+            _events(metrics.get("events") or [], brief),
+            scorecard.classes(metrics.get("classes"), brief),
+            scorecard.importance(metrics.get("importance"), brief),
+        ]
+    saved = Line(f"Saved in {metrics['run']}", wraps=False)
+    return _spaced([*sections, _left_out(metrics, brief), extra, _claims(metrics), [saved]])
+
+
+def evaluation(scores: Metrics) -> list[Block]:
+    return _spaced([[scorecard.table({"": scores})], scorecard.classes(scores["classes"], False)])
+
+
+def notes(metrics: Metrics) -> list[Block]:
+    return [Line(f"Note: {note['message']}", "yellow") for note in metrics.get("notes") or ()]
+
+
+def _spaced(sections: list[Sequence[Block]]) -> list[Block]:
+    return [block for section in sections if section for block in (Line(), *section)][1:]
+
+
+def _network(metrics: Metrics) -> Line:
+    words = [f"{numbers.shape(metrics['topology'])} network"]
+    if activations := metrics.get("activations"):
+        words[0] += f" ({', '.join(name for name, _ in itertools.groupby(activations))})"
+    if metrics.get("weights") is not None:
+        words.append(counted(metrics["weights"], "weight"))
+    return Line(", ".join([*words, f"rule {metrics['rule']}"]), "bold")
+
+
+def _outcome(metrics: Metrics) -> Line:
+    epochs, status = counted(metrics["epochs"], "epoch"), metrics["status"]
+    if status == "diverged":
+        return Line(f"Diverged after {epochs}. The model is of no use.", "red")
+    if status == "running":
+        return Line(f"Still running, with {epochs} saved.", "yellow")
+    if status == "interrupted":
+        return Line(f"Interrupted, with {epochs} saved.", "yellow")
+    ending = _ENDINGS.get(metrics["stop_reason"], "stopped after {}").format(epochs)
+    story = f"Training {ending} ({numbers.duration(metrics['seconds']['train'])})."
+    if metrics["epochs"] == 0:
+        story = "The weights were scored as they stood, with no training."
+    # Where rows are held out, it is their scores that matter, not a perfect fit to the others.
+    if metrics["solved"] is None or metrics["test"] or metrics["validation"]:
+        return Line(story)
+    return (
+        Line(f"Solved. {story}", "green")
+        if metrics["solved"]
+        else Line(f"Not solved. {story}", "yellow")
+    )
+
+
+def _events(events: list[Metrics], brief: bool) -> list[Block]:
+    rows = [
+        [
+            "added a unit" if event["kind"] == "grow" else "cut links",
+            numbers.number(event["epoch"]),
+            standings.setting("hidden", event["hidden"]),
+            numbers.number(event["weights"]),
+        ]
+        for event in events
+    ]
+    if brief and len(rows) > _MOST_LISTED:
+        rows[3:-5] = [[f"({len(rows) - 8:,} more)", "", "", ""]]
+    return [Table(["change", "epoch", "hidden", "weights"], rows)] if rows else []
+
+
+def _left_out(metrics: Metrics, brief: bool) -> list[Block]:
+    rows = [list(pair) for pair in metrics["data"]["left_out"].items()]
+    if brief and len(rows) > _MOST_LISTED + 1:
+        rows[_MOST_LISTED:] = [[f"({len(rows) - _MOST_LISTED:,} more)", ""]]
+    return [Table(["left out", "why"], rows, left=(0, 1))] if rows else []
+
+
+def _claims(metrics: Metrics) -> list[Block]:
+    return [
+        Line(
+            f"{'Met' if claim['met'] else 'NOT MET'}: {claim['key']} "
+            f"{numbers.number(claim['condition'])} (found {_found(claim)})",
+            "green" if claim["met"] else "red",
+        )
+        for claim in metrics.get("expect") or ()
+    ]
+
+
+def _found(claim: Metrics) -> str:
+    value = claim["value"]
+    if claim["key"] == "notes" and isinstance(value, list):
+        return ", ".join(note["code"] for note in value) or "no notes"
+    if isinstance(value, list):
+        return f"[{', '.join(map(numbers.number, value))}]"
+    return "nothing" if value is None else numbers.number(value)

@@ -1,0 +1,139 @@
+"""Lines and tables, and the screen that prints them.
+
+A terminal gets colour and a layout that fits it. A file or a pipe gets plain text, uncut. Text is
+never read as markup, and control characters are spelt out, so users' names stay text.
+"""
+
+import functools
+import os
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, NamedTuple, TextIO
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]")
+_GAP = "  "
+
+
+class Line(NamedTuple):
+    text: str = ""
+    style: str = ""
+    wraps: bool = True  # a path or a command stays in one piece, to be copied
+
+
+@dataclass(frozen=True)
+class Table:
+    """The columns in `left` hold words; the others hold numbers, and align to the right."""
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str]]
+    left: Sequence[int] = (0,)
+    styles: dict[int, str] = field(default_factory=dict)  # by row
+
+
+Block = Line | Table
+
+
+def literal(text: str) -> str:
+    return _CONTROL.sub(lambda control: control[0].encode("unicode_escape").decode(), text)
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def _laid_out(table: Table, room: int | None) -> Iterator[Line]:
+    """Columns that do not fit go on below, beside the first column again.
+
+    Rich's own tables would wrap or cut the cells, and take seconds over a few thousand rows.
+    """
+    rows = [[literal(cell) for cell in row] for row in (table.header, *table.rows)]
+    widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
+    parts = [[0]]
+    for at in range(1, len(widths)):
+        needed = sum(widths[each] + len(_GAP) for each in parts[-1]) + widths[at]
+        if room and needed > room and len(parts[-1]) > 1:
+            parts.append([0])
+        parts[-1].append(at)
+
+    def padded(cell: str, at: int) -> str:
+        space = " " * (widths[at] - _width(cell))
+        return cell + space if at in table.left else space + cell
+
+    for part in parts:
+        if part is not parts[0]:
+            yield Line()
+        for place, row in enumerate(rows, -1):
+            text = _GAP.join(padded(row[at], at) for at in part).rstrip()
+            yield Line(text, "bold" if place < 0 else table.styles.get(place, ""), wraps=False)
+
+
+@functools.cache
+def _console(stream: TextIO) -> "Console":
+    from rich.console import Console
+
+    return Console(file=stream, markup=False, emoji=False, highlight=False)
+
+
+class Screen:
+    """Standard output or standard error."""
+
+    def __init__(self, name: Literal["stdout", "stderr"]) -> None:
+        self._name, self._has_bar = name, False
+
+    @property
+    def _stream(self) -> TextIO:
+        stream: TextIO = getattr(sys, self._name)
+        return stream
+
+    @property
+    def is_terminal(self) -> bool:
+        return self._stream.isatty() and os.environ.get("TERM") != "dumb"
+
+    def show(self, blocks: Iterable[Block]) -> None:
+        console = _console(self._stream) if self.is_terminal else None
+        lines: list[Line] = []
+        for block in blocks:
+            if isinstance(block, Table):
+                lines += _laid_out(block, console.width if console else None)
+            else:
+                lines.append(block._replace(text=literal(block.text)))
+        self.clear_bar()
+        if console is None:
+            self._stream.write("".join(f"{line.text}\n" for line in lines))
+        else:
+            with console:
+                for text, style, wraps in lines:
+                    console.print(text, style=style or None, soft_wrap=not wraps)
+        self._stream.flush()
+
+    def bar(self, label: str, done: int, total: int, remark: str) -> None:
+        """Draw a progress bar on a terminal's last line. Whatever is shown next replaces it."""
+        from rich.progress_bar import ProgressBar
+        from rich.text import Text
+
+        console = _console(self._stream)
+        words = Text(f" {done:,}/{total:,}  {remark}")
+        width = max(0, min(24, console.width - len(label) - len(words) - 2))
+        with console.capture() as drawn:
+            console.print(label, end=" ")
+            console.print(ProgressBar(total, done, width or 1), end="")
+            words.truncate(max(0, console.width - len(label) - width - 3))
+            console.print(words, end="")
+        self._has_bar = True
+        self._stream.write(f"\r{drawn.get()}\x1b[K")
+        self._stream.flush()
+
+    def clear_bar(self) -> None:
+        if self._has_bar:
+            self._has_bar = False
+            self._stream.write("\r\x1b[K")
+            self._stream.flush()
