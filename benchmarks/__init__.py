@@ -1,0 +1,1 @@
+"""nncli beside other tools. See `python -m benchmarks --help`."""
