@@ -1,5 +1,6 @@
 """The `nncli` program."""
 
+import atexit
 import gc
 import os
 import sys
@@ -22,7 +23,9 @@ def main() -> None:
 
     from nncli.cli.app import run
 
-    os._exit(run(arguments))  # all is written and flushed; unloading Numba would take 0.1 s
+    code = run(arguments)
+    atexit._run_exitfuncs()
+    os._exit(code)  # all is written and flushed, and unloading Numba would take 0.1 s
 
 
 def _will_plot(arguments: list[str]) -> bool:

@@ -28,12 +28,14 @@ def conduct(experiment: Callable[..., "Run"], as_json: bool, quiet: bool, check:
     from nncli.experiments.signals import Stopped
     from nncli.report.live import Live
 
+    live = Live(err)
     try:
-        metrics = experiment(watcher=None if quiet else Live(err)).metrics
+        metrics = experiment(watcher=None if quiet else live).metrics
     except Stopped as stop:
         present(stop.run.metrics, as_json, quiet)
         err.show([Line(f"To carry on: nncli resume {shlex.quote(str(stop.run.folder))}")])
         return 128 + stop.signal
+    live.afterwards(metrics["choices"])
     present(metrics, as_json, quiet)
     if metrics["status"] == "diverged":
         return DIVERGED

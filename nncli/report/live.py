@@ -30,6 +30,7 @@ class Live(Watcher):
         self._screen = screen
         self._every: int | None = None
         self._may_stop = False
+        self._told: list[str] = []
         self._history: dict[str, Any] = {}
         self._shown = -1  # the epoch of the table's last row
         self._began = self._drawn = time.perf_counter()
@@ -38,8 +39,14 @@ class Live(Watcher):
     def begin(self, config: Config, about: str, choices: Sequence[str]) -> None:
         self._every, self._may_stop = config.show_every, config.stop is not None
         self._began = self._drawn = time.perf_counter()
-        made = (Line(f"- {choice}", "dim") for choice in choices)
-        self._screen.show([Line(f"{config.name}: {about}", "bold"), *made, Line()])
+        self._screen.show([Line(f"{config.name}: {about}", "bold")])
+        self._told = list(choices)
+        self._screen.show([*map(_choice, choices), Line()])
+
+    def afterwards(self, choices: Sequence[str]) -> None:
+        """Tell the choices that training itself made, such as that of a decay."""
+        if self._told and (later := [each for each in choices if each not in self._told]):
+            self._screen.show([*map(_choice, later), Line()])
 
     def trials(self, what: str, done: int, total: int) -> None:
         self._progress(what, done, total)
@@ -110,6 +117,10 @@ class Live(Watcher):
             self._screen.bar(what, done, total, remark)
         elif what != "Epochs":  # in a log, the table shows how far those are
             self._screen.show([Line(f"{what}: {done:,} of {total:,}{remark and ', '}{remark}")])
+
+
+def _choice(sentence: str) -> Line:
+    return Line(f"- {sentence}", "dim")
 
 
 def _figure(name: str, value: float) -> str:

@@ -12,6 +12,8 @@ def number(value: Any) -> str:
     """Four significant digits, and a dash for a number that there is not."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return "-"
+    if isinstance(value, list):
+        return f"[{', '.join(map(number, value))}]"
     if isinstance(value, bool) or not isinstance(value, int | float):
         return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     if isinstance(value, int) or 9999.5 <= abs(value) < 1e9:

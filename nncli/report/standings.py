@@ -82,7 +82,7 @@ def _candidates(metrics: Metrics, brief: bool) -> list[Block]:
     if by in ("cv", "validation"):
         columns.append((f"train {metric}", figures("train_score", "mean")))
     columns.append((f"{_JUDGES[by]} {metric}" if by in _JUDGES else by, figures("score", "mean")))
-    columns += [("± se", figures("score", "se")), ("median", figures("score", "median"))]
+    columns += [("std err", figures("score", "se")), ("median", figures("score", "median"))]
     if any(each["diverged"] for each in shown):
         columns.append(("diverged", [f"{each['diverged']} of {each['trials']}" for each in shown]))
     styles = {at: "green" for at, each in enumerate(shown) if each["settings"] == chosen}

@@ -40,7 +40,9 @@ def summary(metrics: Metrics, brief: bool = False, extra: Sequence[Block] = ()) 
 
 
 def evaluation(scores: Metrics) -> list[Block]:
-    return _spaced([[scorecard.table({"": scores})], scorecard.classes(scores["classes"], False)])
+    return _spaced(
+        [[scorecard.table({"given": scores})], scorecard.classes(scores["classes"], False)]
+    )
 
 
 def notes(metrics: Metrics) -> list[Block]:
@@ -119,6 +121,4 @@ def _found(claim: Metrics) -> str:
     value = claim["value"]
     if claim["key"] == "notes" and isinstance(value, list):
         return ", ".join(note["code"] for note in value) or "no notes"
-    if isinstance(value, list):
-        return f"[{', '.join(map(numbers.number, value))}]"
     return "nothing" if value is None else numbers.number(value)

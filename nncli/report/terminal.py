@@ -8,6 +8,7 @@ import functools
 import os
 import re
 import sys
+import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple, TextIO
@@ -76,6 +77,15 @@ def _laid_out(table: Table, room: int | None) -> Iterator[Line]:
             yield Line(text, "bold" if place < 0 else table.styles.get(place, ""), wraps=False)
 
 
+def _wrapped(line: Line, room: int) -> str:
+    if not line.wraps or len(line.text) <= room:
+        return line.text
+    indent = "  " * line.text.startswith("- ")
+    return textwrap.fill(
+        line.text, room, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+
+
 @functools.cache
 def _console(stream: TextIO) -> "Console":
     from rich.console import Console
@@ -111,8 +121,8 @@ class Screen:
             self._stream.write("".join(f"{line.text}\n" for line in lines))
         else:
             with console:
-                for text, style, wraps in lines:
-                    console.print(text, style=style or None, soft_wrap=not wraps)
+                for line in lines:
+                    console.print(_wrapped(line, console.width), style=line.style, soft_wrap=True)
         self._stream.flush()
 
     def bar(self, label: str, done: int, total: int, remark: str) -> None:
