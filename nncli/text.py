@@ -11,11 +11,7 @@ def decode(raw: bytes, encoding: str | None = None) -> str:
 
     The message of a UserError does not name the file: the caller puts that before it.
     """
-    import chardet
-
-    name = encoding or chardet.detect(
-        raw, include_encodings=ENCODINGS, max_bytes=len(raw) + 1, compat_names=False
-    ).get("encoding")
+    name = encoding or _detect(raw)
     if name is None:
         raise UserError("This is not a text file. Save it as UTF-8 text.")
     try:
@@ -27,3 +23,13 @@ def decode(raw: bytes, encoding: str | None = None) -> str:
         raise UserError(
             f"There is no encoding '{name}'. Usual ones are utf-8, utf-16, cp932 and cp1252."
         ) from None
+
+
+def _detect(raw: bytes) -> str | None:
+    if raw.isascii() and b"\0" not in raw:
+        return "utf-8"  # loading chardet takes longer than training a small network
+    import chardet
+
+    return chardet.detect(
+        raw, include_encodings=ENCODINGS, max_bytes=len(raw) + 1, compat_names=False
+    )["encoding"]

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import reprlib
 from typing import Any
 
 import msgspec
@@ -57,11 +58,22 @@ def _convert(values: dict[str, Any], section: type, prefix: str) -> Any:
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at `$.")
         place = prefix + place.rstrip("`")
-        problem = re.sub(r"`([\w |]+)`", _in_plain_words, problem).replace(
-            "Object missing", "needs the"
-        )
-        problem = problem[0].lower() + problem[1:]
-        raise UserError(f"'{place}': {problem}.", place.partition("[")[0]) from None
+        problem = re.sub(r"`([\w |]+)`", _in_plain_words, problem.partition(", got")[0])
+        problem = re.sub(r"\.0$", "", problem).replace("Expected", "must be")
+        problem = problem.replace("Object missing required field", "needs the key")
+        if problem.startswith("must be") and (found := _shown(values, place[len(prefix) :])):
+            problem += f", not {found}"
+        raise UserError(f"'{place}' {problem}.", place.partition("[")[0]) from None
+
+
+def _shown(value: Any, place: str) -> str | None:
+    """The value at a place such as stop.loss or hidden[1], for a message."""
+    try:
+        for step in re.findall(r"\w+|\.\.\.", place):
+            value = value[int(step) if isinstance(value, list) else step]
+    except KeyError:  # msgspec does not say which key of a free mapping is at fault
+        return None
+    return "blank" if value is None else reprlib.repr(value)
 
 
 def _in_plain_words(types: re.Match[str]) -> str:
@@ -69,9 +81,13 @@ def _in_plain_words(types: re.Match[str]) -> str:
     return " or ".join(_PLAIN_WORDS.get(f"`{name}`", f"'{name}'") for name in names)
 
 
+def _options(kind: kinds.Type) -> dict[type, Any]:
+    return {type(k): k for k in (kind.types if isinstance(kind, kinds.UnionType) else [kind])}
+
+
 def _tidy(value: Any, kind: kinds.Type, path: str) -> Any:
     """Forgive how a value was typed (its case, width or quotes), and catch unknown words."""
-    options = {type(k): k for k in (kind.types if isinstance(kind, kinds.UnionType) else [kind])}
+    options = _options(kind)
     section: Any = options.get(kinds.StructType)
     if isinstance(value, dict) and section:
         fields = {field.encode_name: field.type for field in section.fields}
@@ -85,9 +101,9 @@ def _tidy(value: Any, kind: kinds.Type, path: str) -> Any:
         }
     container: Any = options.get(kinds.ListType if isinstance(value, list) else kinds.DictType)
     if isinstance(value, list) and container:
-        return [
-            v if type(v) is float and v % 1 else _tidy(v, container.item_type, path) for v in value
-        ]
+        # Inline patterns may hold a million numbers, which need no tidying.
+        ready = (int, float) if kinds.FloatType in _options(container.item_type) else ()
+        return [v if type(v) in ready else _tidy(v, container.item_type, path) for v in value]
     if isinstance(value, dict) and container:
         return {str(key): _tidy(item, container.value_type, path) for key, item in value.items()}
     if kinds.AnyType in options or isinstance(value, dict | list):
@@ -97,13 +113,15 @@ def _tidy(value: Any, kind: kinds.Type, path: str) -> Any:
 
 def _tidy_scalar(value: Any, options: dict[type, Any], key: str) -> Any:
     numeric = kinds.FloatType in options or kinds.IntType in options
+    if isinstance(value, bool) and kinds.BoolType in options:
+        return value
     if kinds.StrType in options:
         if isinstance(value, float) and kinds.FloatType not in options:
             return str(value)
         is_word = isinstance(value, bool) or (isinstance(value, int) and not numeric)
         return str(value).lower() if is_word else value
     if isinstance(value, str):
-        word = key_of(value).replace("−", "-")
+        word = key_of(value).replace("−", "-").replace("、", ",")
         choices = options[kinds.LiteralType].values if kinds.LiteralType in options else ()
         if (keyword := re.sub("[_ ]", "-", word)) in choices or word in choices:
             return word if word in choices else keyword
@@ -113,11 +131,11 @@ def _tidy_scalar(value: Any, options: dict[type, Any], key: str) -> Any:
             return _tidy(word[1:-1].split(","), options[kinds.ListType], key)
         value = scalar(re.sub(r"^0+(?=\d)|(?<=\d)_(?=\d)", "", word))
         if isinstance(value, str) and re.fullmatch(r"[-\d.]+(, ?[\d.]+)+", value):
-            advice = "a decimal with a point" if kinds.FloatType in options else "no separators"
+            advice = "a decimal with a point" if kinds.FloatType in options else "one plain number"
             advice = f"a list in brackets, [{value}]" if kinds.ListType in options else advice
             raise UserError(f"'{key}: {value}' is ambiguous. Write {advice}.", key)
         if isinstance(value, str) and choices:
-            advice = suggest(value, choices) + (" It may also be a number." if numeric else "")
+            advice = f"Give a number or '{choices[0]}'." if numeric else suggest(value, choices)
             raise UserError(f"'{key}' cannot be '{value}'. {advice}", key)
     whole = isinstance(value, float) and value.is_integer() and kinds.IntType in options
     return int(value) if whole else value
@@ -127,10 +145,14 @@ def _unknown_key(key: str, known: list[str], path: str) -> UserError:
     word = key_of(key)
     if ":" in word or "=" in word:
         advice = "Write a key, a colon, a space and then the value."
+    elif (section := word.partition("."))[0] in known:
+        advice = f"In a file, nest it: {section[0]}: {{{section[2]}: …}}."
     elif _ELSEWHERE.get(word) in known:
         advice = f"Here it is called '{_ELSEWHERE[word]}'."
     elif not path and word in Table.__struct_fields__ + Builtin.__struct_fields__:
-        advice = f"It belongs to the dataset: 'dataset.{word}'."
+        advice = f"It belongs under 'dataset' (on the command line, dataset.{word}=…)."
+    elif path == "dataset." and word in Table.__struct_fields__:
+        advice = "Only a table, which has a 'path', takes it."
     else:
         advice = suggest(word, known)
     return UserError(f"unknown key '{path}{key}'. {advice}", path + word)

@@ -19,6 +19,15 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 # What a Japanese keyboard or a web page puts where YAML wants a plain colon or space.
 _WIDE_COLON = re.compile(r"^([\s-]*[A-Za-z_]+)：", re.MULTILINE)
 _WIDE_SPACE = re.compile(r"^[ \u3000\u00a0]+|(?<=[:,])[ \u3000\u00a0]+", re.MULTILINE)
+# What a line that does not parse shows, and the remedy. The first that matches is given.
+_SLIPS = (
+    (r"\t", "YAML does not allow a tab there: use spaces."),
+    (r"[\u3000-\u3002\uff01-\uff5e]", "Type the full-width characters as half-width ones."),
+    (r"^\s*```", "Remove the lines of backquotes."),
+    (r'"[^"]*\\', "Put text with backslashes in single quotes."),
+    (r": +[>%@?`|,-](?![\d.])", "Put quotes around a value that starts with a symbol."),
+    ("", "Check the indentation, the brackets, and the space after each colon."),
+)
 
 
 def key_of(word: str) -> str:
@@ -42,11 +51,7 @@ def parse(text: str, source: str) -> tuple[Any, dict[str, int]]:
     try:
         documents = [reader.value(e, "", 0) for e in reader.events if isinstance(e, yaml.NodeEvent)]
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line if error.problem_mark else 0
-        advice = "Check the indentation, the brackets, and the space after each colon."
-        if "\t" in "".join(text.split("\n")[line : line + 1]):
-            advice = "YAML does not allow a tab there: use spaces."
-        raise UserError(f"{source}, line {line + 1}: {error.problem}. {advice}") from None
+        raise _syntax_error(error, text, source) from None
     except yaml.YAMLError as error:
         problem = str(error).splitlines()[0]
         raise UserError(f"{source} is not YAML text ({problem}). Save it as plain text.") from None
@@ -54,6 +59,16 @@ def parse(text: str, source: str) -> tuple[Any, dict[str, int]]:
     if len(documents) > 1:
         raise UserError(f"{source} holds several YAML documents. Keep one in each file.")
     return documents[0] if documents else None, reader.lines
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, text: str, source: str) -> UserError:
+    # A missing colon, bracket or quote is only noticed further down, so blame where it began.
+    is_unclosed = re.search("simple key|flow (seq|map)|quoted", error.context or "")
+    mark = error.context_mark if is_unclosed else error.problem_mark
+    line = mark.line if mark else 0
+    written = "".join(text.split("\n")[line : line + 1])
+    advice = next(advice for sign, advice in _SLIPS if re.search(sign, written))
+    return UserError(f"{source}, line {line + 1}: {error.problem}. {advice}")
 
 
 class _Reader:
@@ -82,9 +97,8 @@ class _Reader:
         else:
             value = self._mapping(path, depth)
         if self.count > MAX_CONFIG_VALUES:
-            raise self._error(
-                event, f"over {MAX_CONFIG_VALUES:,} values. Put data in a table file."
-            )
+            problem = f"over {MAX_CONFIG_VALUES:,} values. Put data in a table file."
+            raise self._error(event, problem)
         if event.anchor and not isinstance(event, yaml.AliasEvent):
             self.anchors[event.anchor] = value, self.count - before
         return value

@@ -45,6 +45,8 @@ class Draft:
             values = _merged(values, change, len(path))
             places = {k: v for k, v in places.items() if not k.startswith(f"{key}.")}
             places[".".join(path)] = place or f"{dotted}={str(value)[:40]}"
+            if path[0] not in self.values:
+                places[path[0]] = places[".".join(path)]
         return replace(self, values=values, places=places)
 
     def config(self) -> Config:
@@ -90,7 +92,11 @@ def draft_of(source: Any) -> Draft:
         raise UserError(f"{path} cannot be read: {error.strerror}.") from None
     if len(raw) > MAX_CONFIG_BYTES:
         raise UserError(f"{path} is over {MAX_CONFIG_BYTES:,} bytes. Put the data in a table file.")
-    values, lines = document.parse(decode(raw), str(path))
+    try:
+        text = decode(raw)
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+    values, lines = document.parse(text, str(path))
     if not isinstance(values, dict):
         raise UserError(f"{path} must hold lines of 'key: value', such as 'dataset: xor'.")
     places = {key: f"{path}, line {line}" for key, line in lines.items()}
@@ -109,12 +115,21 @@ def parse_overrides(arguments: Iterable[str]) -> dict[str, Any]:
                 f"{argument} is ambiguous. For layers of those sizes write {key}=[{text}]; "
                 f"to try each size, use 'nncli compare --hidden {text}'."
             )
-        overrides[key] = document.parse(text, argument)[0]
+        # Alone on a command line, ?, #x and >= 1 are text, though YAML would see syntax in them.
+        is_plain = not re.match(r"""\s*([\[{"']|\w+: )""", text)
+        overrides[key] = document.scalar(text.strip()) if is_plain else _yaml_value(text, argument)
     return overrides
 
 
 def to_yaml(config: Config) -> str:
     return document.dump(msgspec.to_builtins(config))
+
+
+def _yaml_value(text: str, argument: str) -> Any:
+    try:
+        return document.parse(text, "")[0]
+    except UserError as error:
+        raise UserError(f"{argument}: {str(error).partition(': ')[2] or error}") from None
 
 
 def _plain(value: Any, depth: int = 0) -> Any:
@@ -141,6 +156,16 @@ def _merged(old: Any, change: Any, depth: int) -> Any:
     return {**old, key: _merged(old.get(key), value, depth - 1)}
 
 
+def _share(word: str) -> float | None:
+    """The share of the rows that 0.2, 20% or false stands for. Anything else is a path."""
+    if word in ("false", "no", "none"):
+        return 0.0
+    number = document.scalar(word.removesuffix("%").strip())
+    if type(number) not in (int, float):
+        return None
+    return number / 100 if word.endswith("%") else number
+
+
 def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Spell the upper keys as the schema does, and make the paths absolute."""
 
@@ -154,12 +179,12 @@ def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
         if isinstance(values.get(section), dict):
             values[section] = {key_of(key): value for key, value in values[section].items()}
     if isinstance(dataset := values.get("dataset"), dict):
-        for key in ("path", "test", "validation"):
-            if isinstance(text := dataset.get(key), str):
-                number = document.scalar(key_of(text))
-                dataset[key] = (
-                    absolute(text) if key == "path" or isinstance(number, str) else number
-                )
+        if isinstance(dataset.get("path"), str | int):
+            dataset["path"] = absolute(str(dataset["path"]))
+        for key in ("test", "validation"):
+            if isinstance(text := dataset.get(key), str | bool):
+                share = _share(key_of(str(text)))
+                dataset[key] = absolute(str(text)) if share is None else share
     init = values.get("init")
     if isinstance(init, dict) and isinstance(run := init.get("from"), str):
         init["from"] = absolute(run) if Path(absolute(run), "metrics.json").exists() else run
