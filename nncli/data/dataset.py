@@ -94,7 +94,7 @@ class Dataset:
         choices = list(self.choices)
         if len(held):
             which = "The latest " if self.ordered else ""
-            choices.append(f"{which}{len(held)} of the training rows are set aside for validation.")
+            choices.append(f"{which}{len(held):,} training rows are set aside for validation.")
         elif fraction:
             raise UserError(
                 "The training rows cannot be divided to give validation rows: they are a single "

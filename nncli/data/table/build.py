@@ -193,6 +193,12 @@ def _notes(cells: Cells, plain: Encoding, roles: Roles, holdout: Holdout) -> lis
     for name, known in labels.items():
         if known and name not in roles.categorical:
             notes += columns.label_notes(cells, name, known)
+    for name in sorted(cells.sheet.repeated.intersection(roles.targets)):
+        message = (
+            f"The header has '{name}' more than once. The target is the one with no subheading, "
+            f"column {list(cells.sheet.columns).index(name) + 1}; for another, give its position."
+        )
+        notes.append(Note("repeated-name", message))
     if [each.column for each in plain.inputs] == [holdout.time] and not plain.reading.horizon:
         message = (
             f"The only input is '{holdout.time}', and the test rows lie beyond its range. "

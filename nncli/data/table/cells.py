@@ -58,7 +58,8 @@ class Cells:
     @cached_property
     def proven_decimal(self) -> str | None:
         text = list(self._text_heads.values())
-        return self._decimal or (decimal_mark(pl.concat(text)) if text else None)
+        given = self._decimal or self.sheet.decimal
+        return given or (decimal_mark(pl.concat(text)) if text else None)
 
     @cached_property
     def decimal(self) -> str:

@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from nncli.data.table.layout import SAMPLE_ROWS, Layout, Row, find_layout
+from nncli.data.table.layout import SAMPLE_COLUMNS, SAMPLE_ROWS, Layout, Row, find_layout
 from nncli.data.table.sheet import Options, Sheet, listing, name_key, unique_names
-from nncli.data.table.spelling import BLANK, is_word
+from nncli.data.table.spelling import BLANK, decimal_mark, is_word
 from nncli.data.table.tidy import tidy
 from nncli.messages import Note, UserError, counted
 from nncli.text import decode
@@ -32,10 +33,10 @@ Record = tuple[int, Row]  # a row, and the line on which it starts
 def read_delimited(origin: str, source: Path | bytes, options: Options) -> Sheet:
     if options.encoding is None and (sheet := _read_bulk(origin, source, options)) is not None:
         return sheet
-    text = decode(_content(source), options.encoding).rstrip("\x1a\0")
-    lines = io.StringIO(text, newline=None).readlines()
-    sheet = _read_bulk(origin, "".join(lines).encode(), options)
-    return _read_lines(origin, lines, options) if sheet is None else sheet
+    utf8 = decode(_content(source), options.encoding).encode(errors="replace").rstrip(b"\x1a\0")
+    if (sheet := _read_bulk(origin, utf8, options)) is not None:
+        return sheet
+    return _read_lines(origin, io.TextIOWrapper(io.BytesIO(utf8), "utf-8").readlines(), options)
 
 
 def _survey(lines: list[str], options: Options) -> tuple[str, list[Record], Layout]:
@@ -180,40 +181,59 @@ def _read_bulk(origin: str, source: Path | bytes, options: Options) -> Sheet | N
         body = [(line, row) for line, row in sample[layout.start :] if row]
         if separator == ALIGNED or not body:
             return None
-        first_line = body[0][0]
-        frame = _read_typed(
-            source, separator, first_line, [row for _, row in body], layout, options
-        )
+        first_line, rows = body[0][0], [row for _, row in body]
+        mark = _mark(rows, separator, options)
+        numeric = _numeric_columns(rows, mark, layout, options)
+        width = max(layout.width, len(rows[0]))
+        frame = _read_typed(source, separator, first_line, width, numeric, mark)
         if _is_regular(frame, source, separator, layout.width, head[: first_line - 1]):
             numbers = np.arange(first_line, first_line + len(frame))
             frame = frame[:, : layout.width]
-            return tidy(origin, frame, numbers, layout, options, separator=separator)
+            sheet = tidy(origin, frame, numbers, layout, options, separator=separator)
+            return replace(sheet, decimal=mark if mark == "," else None)
     return None
+
+
+def _mark(rows: list[Row], separator: str, options: Options) -> str | None:
+    """The decimal mark, or None if it takes more than the first rows to tell."""
+    commas = [cell for row in rows for cell in row if "," in cell and re.search(r"\d,\d", cell)]
+    if not commas:
+        return "." if options.decimal != "," or separator == "," else None
+    cells = pl.Series([cell for row in rows for cell in row[:SAMPLE_COLUMNS]])
+    is_comma = separator != "," and options.decimal != "." and decimal_mark(cells) == ","
+    return "," if is_comma else None
+
+
+def _numeric_columns(
+    rows: list[Row], mark: str | None, layout: Layout, options: Options
+) -> dict[str, str]:
+    """The columns that start out as plain numbers, and how each writes a missing one."""
+    if mark is None:
+        return {}
+    # Among decimal commas, a column of whole numbers may go on to 1.234 and mean thousands.
+    plain = re.compile(r"-?\d+,\d+" if mark == "," else r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
+    names = unique_names(layout.names or [""] * layout.width)
+    verbatim = tuple(name_key(str(column)) for column in options.verbatim)
+    numeric = {}
+    for at, (name, *cells) in enumerate(zip(names, *rows[:20], strict=False)):
+        filled = [cell for cell in cells if cell not in BLANK]
+        is_verbatim = name_key(name).startswith(verbatim) or str(at + 1) in verbatim
+        if filled and not is_verbatim and all(map(plain.fullmatch, filled)):
+            numeric[str(at)] = next((cell for cell in cells if cell and cell in BLANK), "NA")
+    return numeric
 
 
 def _read_typed(
     source: Path | bytes,
     separator: str,
     first_line: int,
-    rows: list[Row],
-    layout: Layout,
-    options: Options,
+    width: int,
+    numeric: dict[str, str],
+    mark: str | None,
 ) -> pl.DataFrame:
-    """Columns that start out as plain numbers are parsed as they are read, not kept as text."""
-    width = max(layout.width, len(rows[0]))
-    names = unique_names(layout.names or [""] * layout.width)
-    verbatim = tuple(name_key(str(column)) for column in options.verbatim)
-    blanks = {}
-    has_commas = any(re.search(r"\d,\d", cell) for row in rows for cell in row if "," in cell)
-    if not has_commas and (options.decimal != "," or separator == ","):
-        for at, cells in enumerate(zip(*rows[:20], strict=False)):
-            if at >= len(names) or name_key(names[at]).startswith(verbatim):
-                continue
-            with suppress(ValueError):
-                if str(at + 1) not in verbatim and [float(c) for c in cells if c not in BLANK]:
-                    blanks[str(at)] = next((cell for cell in cells if cell and cell in BLANK), "NA")
+    """Parsing numbers as they are read takes half the memory of keeping them as text."""
 
-    def read(numeric: dict[str, str]) -> pl.DataFrame:
+    def read(numeric: dict[str, str], *, lenient: bool = False) -> pl.DataFrame:
         columns = map(str, range(width))
         return pl.read_csv(
             source,
@@ -222,12 +242,16 @@ def _read_typed(
             skip_lines=first_line - 1,
             schema={name: pl.Float64 if name in numeric else pl.String for name in columns},
             null_values=numeric or None,
+            decimal_comma=mark == ",",
+            ignore_errors=lenient,
             glob=False,
         )
 
-    with suppress(pl.exceptions.ComputeError):  # a word further down
-        return read(blanks)
-    return read({})
+    with suppress(pl.exceptions.ComputeError):
+        return read(numeric)
+    # There is a word further down. It must be named, so columns that may hold it stay text.
+    gaps = read(numeric, lenient=True).null_count().row(0, named=True)
+    return read({name: blank for name, blank in numeric.items() if not gaps[name]})
 
 
 def _is_regular(

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from nncli.data.labels import label_key
+from nncli.data.labels import label_key, visible
 from nncli.data.table.sheet import Options, name_key
 from nncli.data.table.spelling import is_numeral, is_word
 from nncli.messages import UserError
@@ -26,6 +26,7 @@ class Layout:
     start: int  # index of the first row of data
     preamble: list[str]  # the text of the rows above the table
     subheadings: list[int]  # lines of units and the like, between the header and the data
+    repeated: frozenset[str] = frozenset()  # what the header has more than once
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,9 @@ def find_layout(rows: list[Row], lines: Sequence[int], options: Options) -> Layo
         below.append(at)
     names = _names(rows[header], [rows[at] for at in below], body)
     start = max([header, *below]) + 1
-    return Layout(names, len(names), start, _text(rows[:header]), [lines[at] for at in below])
+    repeated = frozenset(name for name, n in Counter(map(visible, rows[header])).items() if n > 1)
+    subheadings = [lines[at] for at in below]
+    return Layout(names, len(names), start, _text(rows[:header]), subheadings, repeated)
 
 
 def _header(

@@ -37,7 +37,9 @@ class Sheet:
     lines: np.ndarray  # where the user finds each row
     named: bool = True  # False if the names are made up from positions
     separator: str | None = None  # None for anything but delimited text
+    decimal: str | None = None  # the mark, if the reader has had to settle it
     preamble: list[str] = field(default_factory=list)
+    repeated: frozenset[str] = frozenset()  # what the header has more than once
     choices: list[str] = field(default_factory=list)
     notes: list[Note] = field(default_factory=list)
 

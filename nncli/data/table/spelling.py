@@ -33,7 +33,9 @@ def decimal_mark(text: pl.Series) -> str | None:
     bare = _bare(text.filter(text.str.contains_any([".", ","])))
     point, comma = (bare.str.contains(_grammar(mark)) for mark in ".,")
     lead = int((comma & ~point).sum()) - int((point & ~comma).sum())
-    return None if lead == 0 else "," if lead > 0 else "."
+    # One cell against many that read both ways is more likely a slip than the rule.
+    is_slip = abs(lead) == 1 and (point & comma).sum() > 10
+    return None if lead == 0 or is_slip else "," if lead > 0 else "."
 
 
 def parse_numbers(text: pl.Series, mark: str) -> pl.Series:

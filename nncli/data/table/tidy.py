@@ -65,6 +65,7 @@ def tidy(
         named=layout.names is not None,
         separator=separator,
         preamble=layout.preamble,
+        repeated=layout.repeated,
         choices=choices,
         notes=list(notes),
     )

@@ -15,6 +15,8 @@ from nncli.messages import UserError, suggest
 
 logging.getLogger("fastexcel").setLevel(logging.ERROR)  # it warns of every empty column
 
+_THREE_PLACES = r"^(-?\d{1,3}\.\d{3})$"
+
 
 def read_workbook(origin: str, source: Path | bytes, options: Options) -> Sheet:
     try:
@@ -73,7 +75,11 @@ def _exact_numbers(text: pl.DataFrame, book: fastexcel.ExcelReader, name: str) -
         columns.append(cells.set((cells.str.strip_chars() == "").fill_null(False), None))
     if any(decimal_mark(column.head(SAMPLE_ROWS)) == "," for column in columns):
         # Beside text with decimal commas, a true 1.234 must not pass for a thousand and more.
-        columns = [column.str.replace(r"^(-?\d{1,3}\.\d{3})$", "${1}0") for column in columns]
+        # Read as booleans, only the cells that are text come out null.
+        columns = [
+            column.str.replace(_THREE_PLACES, "${1}0").zip_with(cell.is_not_null(), column)
+            for column, cell in zip(columns, _grid(book, name, "boolean"), strict=True)
+        ]
     return pl.DataFrame(columns)
 
 
