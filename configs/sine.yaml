@@ -4,6 +4,7 @@
 #   nncli train configs/sine.yaml
 rule: bfgs
 hidden: 4
+output: linear
 epochs: 300
 dataset: {name: sine, points: 21, noise: 0.05}
 compare:

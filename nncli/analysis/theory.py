@@ -1,12 +1,14 @@
 """What theory says about a run: each function gives numbers for metrics.json, and sentences."""
 
 import functools
+import itertools
 import math
 from typing import Any
 
 import numpy as np
 
 from nncli.analysis.baselines import least_squares
+from nncli.messages import counted
 from nncli.network.lesson import Rows
 from nncli.network.network import Network
 
@@ -55,9 +57,9 @@ def perceptron(
 ) -> Findings:
     """`mistakes` are counted for each output unit; `period` is that of a cycle, in epochs."""
     values: dict[str, Any] = {"mistakes": int(mistakes.sum()), "cycle": period}
-    said = [f"The perceptron made {mistakes.sum():,} mistakes."]
+    said = [f"The perceptron made {counted(values['mistakes'], 'mistake')}."]
     if period:
-        said.append(f"Its weights recur every {period} epoch{'s' * (period > 1)}.")
+        said.append(f"Its weights come round again after {counted(period, 'epoch')}.")
     if rows.x.size * rows.t.shape[1] > _PROGRAM_VALUES and len(rows.x) > 256:
         skipped, why = _skipped("The test of separability")
         return values | {"separable": None} | skipped, said + why
@@ -81,7 +83,7 @@ def perceptron(
             else " (this run is not covered: the theorem is for plain online updates from zero)"
         )
         said.append(
-            f"From zero weights it can make at most (R/margin)² = {bound:,.6g} mistakes{start}."
+            f"From zero weights it can make at most (R/margin)² = {bound:,.1f} mistakes{start}."
         )
     return values | {"margin": min(margins), "radius": radius, "bound": bound}, said
 
@@ -149,6 +151,25 @@ def single_matrix(network: Network, weights: np.ndarray) -> Findings:
         for unit in merged.T
     )
     return {"matrix": merged[1:].T, "bias": merged[0]}, [f"{said}: {shown}."]
+
+
+def polynomial(rows: Rows, mse: float, weights: int) -> Findings:
+    """How many coefficients a polynomial needs, at the least, to fit the rows to this error."""
+    count, inputs = rows.x.shape
+    x = _augmented((rows.x - rows.x.mean(axis=0)) / (rows.x.std(axis=0) + 1e-300), bias=True)
+    for degree in itertools.count(1):
+        terms = math.comb(inputs + degree, degree)
+        if terms >= count or count * terms**2 > _ALGEBRA_WORK:
+            break  # every lower degree has been ruled out
+        factors = itertools.combinations_with_replacement(x.T, degree)
+        design = np.column_stack([math.prod(each) for each in factors])
+        errors = design @ np.linalg.lstsq(design, rows.t, rcond=None)[0] - rows.t
+        if np.square(errors).mean() <= mse:
+            break
+    return {"polynomial_degree": degree, "polynomial_terms": terms}, [
+        f"To fit the training rows as well as these {weights:,} weights do, a polynomial needs at "
+        f"least degree {degree}, which has {terms:,} coefficients."
+    ]
 
 
 def regions(first_layer: np.ndarray) -> Findings:

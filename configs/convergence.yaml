@@ -1,0 +1,9 @@
+# The convergence theorem: on separable patterns the perceptron stops, and from zero weights it
+# makes at most (R/margin)² mistakes. Bring the clouds closer with dataset.noise=0.7.
+#   nncli train configs/convergence.yaml
+rule: perceptron
+dataset: {name: blobs, points: 40, noise: 0.6}
+expect:
+  theory.separable: true
+  theory.mistakes: "<= theory.bound"
+  stop_reason: converged

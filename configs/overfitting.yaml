@@ -1,0 +1,15 @@
+# Three fits to the same 21 noisy points, in one figure with the true curve. One unit cannot bend
+# enough. Six soon stop gaining, and follow the curve. Thirty go on and on, and follow the noise.
+#   nncli compare configs/overfitting.yaml
+rule: bfgs
+epochs: 5000
+stop: {tolerance: 1e-6}
+dataset: sine
+compare:
+  hidden: [1, 6, 30]
+  metric: rmse
+  seeds: 10
+expect:
+  candidates.0.train_score.median: "> 0.1" # twice the noise
+  candidates.2.train_score.median: "< 0.01" # a fifth of it
+  candidates.1.score.median: "< candidates.2.score.median"
