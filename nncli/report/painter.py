@@ -41,6 +41,7 @@ class _Line(NamedTuple):
 
 
 _painters: list[_Line] = []
+_children: list[int] = []
 
 
 def paint(folder: Path, pictures: Sequence["Picture"]) -> None:
@@ -66,7 +67,7 @@ def drawn(pictures: Sequence["Picture"]) -> list[bytes]:
 
 def prepare() -> None:
     """Start the painters. Call it before any thread exists."""
-    if _painters or not hasattr(os, "fork"):
+    if _children or not hasattr(os, "fork"):
         return
     try:
         ours, theirs = zip(_connection(), _connection(), strict=True)
@@ -83,7 +84,17 @@ def prepare() -> None:
     for line in theirs:
         line.close()
     _painters.extend(ours)
-    atexit.register(_dismiss, child)
+    _children.append(child)
+    atexit.register(dismiss)
+
+
+def dismiss() -> None:
+    """End the painters and wait for them. Without this, they end just after this process does."""
+    _hang_up()
+    with contextlib.suppress(OSError, IndexError):
+        child = _children.pop()
+        os.kill(child, signal.SIGTERM)
+        os.waitpid(child, 0)
 
 
 def _connection() -> tuple[_Line, _Line]:
@@ -114,13 +125,6 @@ def _hang_up() -> None:
         _painters.pop().close()
 
 
-def _dismiss(child: int) -> None:
-    _hang_up()
-    with contextlib.suppress(OSError):
-        os.kill(child, signal.SIGTERM)
-        os.waitpid(child, 0)
-
-
 def _live(own: _Line, twins: _Line) -> None:
     """The life of the forked process. It ends when the line does, however the parent went."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -137,6 +141,7 @@ def _live(own: _Line, twins: _Line) -> None:
 
         warm_up()
         gc.freeze()
+        gc.set_threshold(200_000)
         gc.enable()
         twin = os.fork()
         line, other = (own, twins) if twin else (twins, own)

@@ -5,7 +5,7 @@ import numpy as np
 from nncli.data.dataset import Dataset
 from nncli.network.lesson import class_indices
 from nncli.report.pictures import views
-from nncli.report.pictures.evidence import Evidence, answers, drawable, evenly, some
+from nncli.report.pictures.evidence import Evidence, drawable, evenly, outputs_of, some
 from nncli.report.plots.shapes import Picture
 
 _POINTS, _TARGETS, _COLUMNS, _EXAMPLES = 1500, 4, 20, 10
@@ -28,7 +28,7 @@ def series(run: Evidence) -> Picture:
     data = {
         "steps": steps + 1,
         "observed": dataset.t[rows[steps], 0],
-        "predicted": answers(run.model, dataset.x[rows[steps]])[:, 0],
+        "predicted": outputs_of(run.model, dataset.x[rows[steps]])[:, 0],
         "target": dataset.plain.targets[0],
         "held_from": dataset.train_rows + 1,
     }
@@ -40,7 +40,7 @@ def predicted(run: Evidence) -> Picture | None:
     if dataset.task != "regression" or dataset.image_shape or views.dimensions(dataset) == 1:
         return None
     parts = {name: some(rows, _POINTS) for name, rows in _parts(dataset).items()}
-    outputs = {name: answers(run.model, dataset.x[rows]) for name, rows in parts.items()}
+    outputs = {name: outputs_of(run.model, dataset.x[rows]) for name, rows in parts.items()}
     targets = {
         target: {name: (dataset.t[rows, u], outputs[name][:, u]) for name, rows in parts.items()}
         for u, target in enumerate(dataset.plain.targets[:_TARGETS])
@@ -74,7 +74,7 @@ def examples(run: Evidence) -> Picture | None:
         return None
     part, rows = list(_parts(dataset).items())[-1]
     rows = some(rows, _POINTS)
-    y, t, shown = answers(run.model, dataset.x[rows]), dataset.t[rows], np.arange(len(rows))
+    y, t, shown = outputs_of(run.model, dataset.x[rows]), dataset.t[rows], np.arange(len(rows))
     images, captions, remark = {"input": dataset.x[rows]}, [], ""
     if labels := encoding.classes:
         said, true = class_indices(y, encoding.cut), encoding.class_indices(t)

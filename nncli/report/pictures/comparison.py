@@ -1,6 +1,5 @@
 """The pictures of a comparison."""
 
-import json
 from typing import Any
 
 import numpy as np
@@ -9,6 +8,7 @@ from nncli.data.dataset import Dataset
 from nncli.report.pictures import views
 from nncli.report.pictures.evidence import drawable, is_sound
 from nncli.report.plots.shapes import Picture, Scores
+from nncli.report.standings import setting as spelt
 from nncli.store.model import Model
 
 Settings = dict[str, Any]
@@ -25,12 +25,6 @@ def comparison_pictures(
         return []
     with np.errstate(all="ignore"):
         return [*_fits(metrics, dataset, models), _scores(metrics), *_heat_map(metrics)]
-
-
-def spelt(key: str, value: Any) -> str:
-    if key == "hidden":
-        return "x".join(map(str, value)) or "0"
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 def _label(settings: Settings, keys: list[str]) -> str:
@@ -97,6 +91,8 @@ def _scores(metrics: dict[str, Any]) -> Picture:
     if by == "train" and len(names) == 1 and metrics["solved"] is not None:
         solved = np.zeros(len(values))
         solved[places] = [(each["solved"] or 0) / max(each["trials"], 1) for each in candidates]
+    diverged = np.array([each["diverged"] > 0 for each in candidates])
+    unscored = np.array([each["score"]["mean"] is None for each in candidates])
     folds = f"{metrics['folds']} folds × " if metrics["folds"] else ""
     seeds = f"{metrics['seeds']} seed{'s' * (metrics['seeds'] > 1)}"
     what = f"{judged.capitalize()} means" if len(names) > 1 and judged else "Means"
@@ -111,7 +107,10 @@ def _scores(metrics: dict[str, Any]) -> Picture:
         "chosen": None
         if chosen is None
         else (rows[chosen] + len(lines) - len(names), places[chosen]),
-        "diverged": places[[each["diverged"] > 0 for each in candidates]],
+        "gaps": {
+            "trials diverged": places[diverged],
+            "no valid score": places[unscored & ~diverged],
+        },
         "solved": solved,
     }
     return Picture("scores.png", "candidates.scores", data)
@@ -159,9 +158,9 @@ def _fits(
         return []
     kind, make = ("curves", views.curves) if dimensions == 1 else ("planes", views.planes)
     fits = {name: next(iter(make(dataset, model).values())) for name, model in sound.items()}
-    title = "What each candidate learns"
-    if len(sound) < len(metrics["candidates"]):
-        title = f"What {len(sound)} of the {len(metrics['candidates']):,} candidates learn"
+    count = len(metrics["candidates"])
+    which = "The" if len(sound) == count else f"{len(sound)} of the {count:,}"
+    title = f"{which} candidates, each with its best seed"
     chosen = _label(metrics["best"]["settings"], keys) if metrics["best"] else None
     data = {kind: fits, "title": title}
     pictures = [Picture("candidates.png", f"{kind}.side_by_side", data | {"chosen": chosen})]

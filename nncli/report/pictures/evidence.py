@@ -48,7 +48,7 @@ def evenly(count: int, most: int) -> np.ndarray:
     return np.linspace(0, count - 1, min(count, most)).round().astype(np.intp)
 
 
-def answers(model: Model, raw: np.ndarray) -> np.ndarray:
+def outputs_of(model: Model, raw: np.ndarray) -> np.ndarray:
     """Outputs (rows, units) for raw inputs, in the targets' own units."""
     encoding = model.encoding
     x = encoding.encode_inputs(raw, np.arange(len(raw)), model.weights.dtype.name)

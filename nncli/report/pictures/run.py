@@ -68,5 +68,6 @@ def view(run: Evidence) -> Picture | None:
         return answers.series(run)
     if run.dataset.task is None and views.dimensions(run.dataset) == 2:
         principal = run.metrics.get("theory", {}).get("direction")
-        return views.direction(run.dataset, run.model, run.path, principal=principal)
+        instar = run.config.rule == "instar"
+        return views.direction(run.dataset, run.model, run.path, None, principal, mean=instar)
     return views.view(run.dataset, run.model)

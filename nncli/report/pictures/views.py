@@ -6,12 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from nncli.data.dataset import Dataset
-from nncli.report.pictures.evidence import answers, drawable, some
+from nncli.report.pictures.evidence import drawable, outputs_of, some
 from nncli.report.plots.shapes import Curve, Picture, Plane, Points, span
 from nncli.store.model import Model
 
 _POINTS = 2000
-_TARGETS = 4
 _HIDDEN_LINES = 32
 _WORK = 1e9  # multiply-adds to spend on a grid
 _FIELD_VALUES = 1e6
@@ -48,10 +47,10 @@ def curves(dataset: Dataset, model: Model) -> dict[str, Curve]:
     """A curve for each of the first output units."""
     encoding, (x, raw, held) = model.encoding, _points(dataset)
     xs = np.linspace(*span(x, 0), 400)
-    ys = answers(model, xs[:, None])
+    ys = outputs_of(model, xs[:, None])
     t = encoding.encode_targets(raw, "float64") * encoding.target_scale + encoding.target_offset
     names = encoding.output_names
-    several = len(names) > 1
+    several = min(len(names), _panels(dataset, 12)) > 1
     lone = names[0] if dataset.task == "regression" else f"output for {names[0]}"
     return {
         name: Curve(
@@ -62,14 +61,14 @@ def curves(dataset: Dataset, model: Model) -> dict[str, Curve]:
             Points(x, t[:, unit], held),
             dataset.truth,
         )
-        for unit, name in enumerate(names[: 3 * _TARGETS])
+        for unit, name in enumerate(names[: _panels(dataset, 12)])
     }
 
 
 def planes(dataset: Dataset, model: Model) -> dict[str, Plane]:
     """One plane if each row has one class, and otherwise one for each of the first targets."""
     encoding, network, (x, raw, held) = model.encoding, model.network, _points(dataset)
-    fine = 320 if "step" in network.activations[:-1] else 140
+    fine = 320 if "step" in network.activations[:-1] or network.size > 60 else 140
     most = min(_WORK / network.size, _FIELD_VALUES / network.sizes[-1])
     side = max(24, min(fine, math.isqrt(int(most))))
     xs, ys = (np.linspace(*span(each, 0.3 if len(x) <= 16 else 0.07), side) for each in x.T)
@@ -79,7 +78,7 @@ def planes(dataset: Dataset, model: Model) -> dict[str, Plane]:
         unstepped = replace(network, activations=(*network.activations[:-1], "linear"))
         model = replace(model, network=unstepped)
     grid = np.stack(np.meshgrid(xs, ys), axis=-1).reshape(-1, 2)
-    fields = np.nan_to_num(answers(model, grid)).T.reshape(-1, side, side)
+    fields = np.nan_to_num(outputs_of(model, grid)).T.reshape(-1, side, side)
     if two_valued:
         fields = fields + network.tie if sharp else (fields - encoding.cut) / (1 - encoding.cut)
     lines = np.empty((0, 3))
@@ -97,7 +96,7 @@ def planes(dataset: Dataset, model: Model) -> dict[str, Plane]:
         return {target: plane(target, encoding.classes, fields, encoding.class_indices(raw))}
     return {
         each.column: plane(each.column, each.classes, fields[unit][None], raw[:, unit])
-        for unit, each in enumerate(encoding.outputs[:_TARGETS])
+        for unit, each in enumerate(encoding.outputs[: _panels(dataset, 4)])
     }
 
 
@@ -107,6 +106,7 @@ def direction(
     path: np.ndarray | None,
     title: str | None = None,
     principal: list[float] | None = None,
+    mean: bool = False,
 ) -> Picture:
     """Where a rule without targets has turned the weights, among the inputs as it saw them."""
     encoding = model.encoding
@@ -118,9 +118,15 @@ def direction(
         "weights": drawable(model.network.layers(model.weights)[0][1:].T[:16]),
         "path": None if path is None else drawable(path[:, 1:]),
         "principal": None if principal is None else drawable(principal),
+        "mean": mean,
         "title": title or "The weight vector among the inputs",
     }
     return Picture("direction.png", "planes.direction", data)
+
+
+def _panels(dataset: Dataset, most: int) -> int:
+    """Panels share a scale, which the numeric targets of a table may not."""
+    return 1 if dataset.is_table and dataset.task == "regression" else most
 
 
 def _points(dataset: Dataset) -> Points:

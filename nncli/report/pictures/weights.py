@@ -5,6 +5,7 @@ import numpy as np
 from nncli.messages import counted
 from nncli.network.network import Network
 from nncli.network.response import respond
+from nncli.report.patterns import unit_names
 from nncli.report.pictures import views
 from nncli.report.pictures.evidence import Evidence, drawable, some
 from nncli.report.plots.shapes import Layer, Picture, span
@@ -19,6 +20,8 @@ def network(run: Evidence) -> Picture:
     sizes, count = run.model.network.sizes, run.metrics.get("weights") or run.model.network.size
     shape = "-".join(map(str, sizes)) if len(sizes) <= 8 else f"{len(sizes) - 1}-layer"
     title = f"The {shape} network, with {counted(count, 'weight')}"
+    if (run.model.encoding.input_scale != 1).any():
+        title += ", on scaled columns"
     shown = layers(run.model, _GRAPH_UNITS, _GRAPH_UNITS)
     return Picture("network.png", "weights.network", {"layers": shown, "title": title})
 
@@ -33,7 +36,7 @@ def hinton(run: Evidence) -> Picture | None:
 
 
 def layers(model: Model, most_inputs: int, most_units: int) -> list[Layer]:
-    """The model's layers. Where one is too wide, the units with the strongest links stand for it."""
+    """The model's layers. Of one that is too wide, only the units with the strongest links."""
     network, encoding = model.network, model.encoding
     weights = drawable(model.weights)
     matrices = network.layers(
@@ -45,12 +48,9 @@ def layers(model: Model, most_inputs: int, most_units: int) -> list[Layer]:
         np.sort(np.argsort(-each, kind="stable")[: most_units if depth else most_inputs])
         for depth, each in enumerate(strengths)
     ]
-    outputs = encoding.output_names or [f"y{unit + 1}" for unit in range(network.sizes[-1])]
-    names = [encoding.input_names]
-    for depth, size in enumerate(network.hidden, 1):
-        prefix = "a" if depth <= model.fixed else "h" if len(network.hidden) == 1 else f"h{depth}."
-        names.append([f"{prefix}{unit + 1}" for unit in range(size)])
-    shown = [[each[u] for u in units] for each, units in zip([*names, outputs], kept, strict=True)]
+    *hidden, outputs = unit_names(list(network.sizes))
+    names = [encoding.input_names, *hidden, encoding.output_names or outputs]
+    shown = [[each[u] for u in units] for each, units in zip(names, kept, strict=True)]
     return [
         Layer(
             matrix[np.ix_(np.append(0, 1 + kept[depth]), kept[depth + 1])],
@@ -101,8 +101,11 @@ def surface(run: Evidence) -> Picture | None:
     lowest = drawable(solution)[free] if solution else None
     ends = np.array([path[0], path[-1] if lowest is None else lowest])
     # A path that runs away is followed only while it is near enough for the valley to show.
-    near = path[np.hypot(*(path - ends[1]).T) <= 3 * np.hypot(*(ends[0] - ends[1]))]
-    seen = np.nan_to_num(np.vstack([ends, near]))
+    distances = np.hypot(*(path - ends[1]).T)
+    near = len(path)
+    if not distances[-1] <= 10 * distances[0] or run.metrics["status"] == "diverged":
+        near = np.logical_and.accumulate(distances <= 3 * distances[0]).sum()
+    seen = np.nan_to_num(np.vstack([ends, path[:near]]))
     middle, reach = (seen.min(axis=0) + seen.max(axis=0)) / 2, 0.75 * np.ptp(seen, axis=0).max()
     xs, ys = (np.linspace(*span(c + np.array([-reach, reach]), 0), _SURFACE_SIDE) for c in middle)
     names = [f"weight of {name}" for name in model.encoding.input_names]
@@ -111,7 +114,7 @@ def surface(run: Evidence) -> Picture | None:
         "ys": ys,
         "losses": _losses(run, free, np.meshgrid(xs, ys)).reshape(len(ys), len(xs)),
         "names": [["bias", *names][place] for place in free],
-        "path": path[np.abs(path - middle).max(axis=1) < 1e3 * np.ptp(xs)],
+        "path": path[: near + 3],
         "lowest": lowest,
     }
     return Picture("surface.png", "planes.surface", data)

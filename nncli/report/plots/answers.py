@@ -14,7 +14,7 @@ _WRITTEN_CLASSES = 14
 
 def confusion(counts: np.ndarray, labels: list[str], part: str) -> Figure:
     """`counts` are [true class][predicted class]."""
-    side, names = np.clip(0.3 * len(labels), 3.2, 6), style.inches(labels, _NAME)
+    side, names = np.clip(0.3 * len(labels), 3.2, 6.5), style.inches(labels, _NAME)
     turned = names > side / len(labels)
     left, bottom = 0.6 + names, 0.5 + (names if turned else 0.12)
     width = max(5.6, left + side + 0.3)
@@ -30,8 +30,8 @@ def confusion(counts: np.ndarray, labels: list[str], part: str) -> Figure:
     axes.invert_yaxis()
     axes.spines[:].set_visible(False)
     axes.tick_params(length=0, labelcolor=INK)
-    style.name_ticks(axes.xaxis, labels, 40, _NAME, rotation=90 * turned)
-    style.name_ticks(axes.yaxis, labels, 40, _NAME)
+    style.name_ticks(axes.xaxis, labels, 50, _NAME, rotation=90 * turned)
+    style.name_ticks(axes.yaxis, labels, 50, _NAME)
     style.label(axes, "predicted", "true", indent=names + 0.2, drop=bottom - 0.32)
     for (row, column), count in np.ndenumerate(counts) if len(labels) <= _WRITTEN_CLASSES else ():
         ink = "white" if shares[row, column] > 0.6 else INK if count else "#bbbbbb"

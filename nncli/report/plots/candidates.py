@@ -24,13 +24,17 @@ def scores(
     logarithmic: bool,
     remark: str,
     chosen: tuple[int, int] | None,
-    diverged: np.ndarray,
+    gaps: dict[str, np.ndarray],
     solved: np.ndarray | None,
 ) -> Figure:
-    """`chosen` is a line and a place on it; `diverged` has places; `solved`, a share for each."""
+    """Lines of scores over the values of a setting, which stand at the places 0, 1, 2, ….
+
+    `chosen` is a line and a place. `gaps` has two reasons for want of a score, each with its
+    places. `solved` is the share of trials at each place.
+    """
     foot, below = _foot(values, 5.8), 0 if solved is None else 1.0
     figure = style.sheet(f"{metric} against {setting}", remark, 7.0, 4.2 + foot + below)
-    axes = lowest = style.place(figure, bottom=0.3 + foot + below, top=1.05)
+    axes = lowest = style.place(figure, bottom=0.3 + foot + below, top=1.12)
     places, few = np.arange(len(values)), len(values) <= _JOINED
     means = np.concatenate([line.mean for line in lines])
     errors = np.nan_to_num(np.concatenate([line.error for line in lines]))
@@ -46,12 +50,14 @@ def scores(
         entries.append((line, name))
         if chosen and chosen[0] == index:
             spot = x[chosen[1]], mean[chosen[1]]
-            [ring] = axes.plot(*spot, "o", ms=14, mfc="none", color=INK, mew=1.4, clip_on=False)
+            [ring] = axes.plot(*spot, "o", ms=12, mfc="none", color=INK, mew=1.4, clip_on=False)
     entries += [(ring, "recommended")] if chosen else []
-    if len(diverged):
-        edge = {"transform": axes.get_xaxis_transform(), "clip_on": False}
-        [crosses] = axes.plot(diverged, np.ones(len(diverged)), "x", color=INK, **edge)
-        entries.append((crosses, "trials diverged"))
+    edge = axes.get_xaxis_transform()
+    for (name, where), marker in zip(gaps.items(), "x1", strict=True):
+        if len(where):
+            top = np.ones(len(where))
+            [marks] = axes.plot(where, top, marker, color=INK, transform=edge, clip_on=False)
+            entries.append((marks, name))
     if solved is not None:
         axes.set_xticks([])
         lowest = _solved(figure, solved, 0.3 + foot)
@@ -59,7 +65,7 @@ def scores(
         each.set_xlim(-0.5 - len(values) / 100, len(values) * 1.01 - 0.5)
     axes.grid(axis="y")
     _name_columns(lowest, values)
-    style.label(axes, y=metric)
+    style.label(axes, y=metric, indent=0 if solved is None else 0.66)
     style.label(lowest, x=setting, drop=foot)
     style.legend(figure, entries, top=0.6)
     return figure
@@ -74,7 +80,7 @@ def _solved(figure: Figure, shares: np.ndarray, bottom: float) -> Axes:
     axes.set_yticks([0, 0.5, 1], ["0 %", "50 %", "100 %"])
     axes.set_ylim(0, 1.03)
     axes.grid(axis="y")
-    style.label(axes, y="solved")
+    style.label(axes, y="solved", indent=0.66)
     return axes
 
 
@@ -113,7 +119,7 @@ def heat_map(
     axes.tick_params(length=0, labelcolor=GREY)
     _name_columns(axes, values[0])
     style.name_ticks(axes.yaxis, values[1], 20, _NAME)
-    style.label(axes, *settings, indent=left - 0.35, drop=foot)
+    style.label(axes, settings[0], settings[1], indent=left - 0.35, drop=foot)
     bar = style.colour_bar(figure, mesh, "", 1.05, top=0.7, bottom=0.3 + foot)
     if wide:
         style.log_ticks(bar.yaxis, np.log10(high / low))

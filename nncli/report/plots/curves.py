@@ -85,7 +85,7 @@ def fit(curves: dict[str, Curve], title: str) -> Figure:
     """Curves through the same points, all on one pair of axes."""
     figure, first = style.sheet(title), next(iter(curves.values()))
     axes = style.place(figure, top=0.9 if len(curves) > 2 else 0.75)
-    data, entries = _data(axes, first), []
+    data, entries = _data(axes, first, first.points.t), []
     for index, (name, curve) in enumerate(curves.items()):
         dashes = ("-", (0, (5, 1.2)), "-", (0, (4, 1, 1, 1)))[index % 4]
         [line] = axes.plot(curve.xs, curve.ys, color=style.colour(index), ls=dashes, lw=1.9)
@@ -96,11 +96,9 @@ def fit(curves: dict[str, Curve], title: str) -> Figure:
 
 def side_by_side(curves: dict[str, Curve], title: str, chosen: str | None = None) -> Figure:
     figure, panels = style.panels(title, "", len(curves), top=0.6, square=False)
-    every = list(curves.values())
-    heights = np.concatenate([curve.points.t for curve in every])
+    heights = np.concatenate([curve.points.t for curve in curves.values()])
     for axes, (name, curve) in zip(panels, curves.items(), strict=True):
-        data = _data(axes, curve, 0.7)
-        axes.set_ylim(span(heights, 0.25))
+        data = _data(axes, curve, heights, 0.7)
         axes.plot(curve.xs, curve.ys, color=RED if name == chosen else BLUE)
         style.caption(axes, name, name == chosen)
     marked = [(style.key(RED, line="-"), "recommended")] if chosen in curves else []
@@ -108,11 +106,11 @@ def side_by_side(curves: dict[str, Curve], title: str, chosen: str | None = None
     return figure
 
 
-def _data(axes: Axes, curve: Curve, scale: float = 1.0) -> Entries:
-    """All but the curve itself. The limits follow the points, so that they suit any model."""
+def _data(axes: Axes, curve: Curve, heights: np.ndarray, scale: float = 1.0) -> Entries:
+    """All but the curve itself. The limits follow `heights`, so that they suit any model."""
     x, t, held = curve.points
     axes.set_xlim(span(curve.xs, 0.02))
-    axes.set_ylim(span(t, 0.2))
+    axes.set_ylim(span(heights, 0.2))
     style.label(axes, curve.name, curve.target)
     entries, size = [], scale * min(style.dot_size(len(t)), 5.5)
     if curve.truth is not None:

@@ -1,6 +1,7 @@
 """Plots over two inputs or two weights: regions, boundaries, directions and the error surface."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -30,7 +31,7 @@ def boundary(plane: Plane, title: str) -> Figure:
 def side_by_side(planes: dict[str, Plane], title: str, chosen: str | None = None) -> Figure:
     first = next(iter(planes.values()))
     numbers = first.classes is None
-    figure, panels = style.panels(title, "", len(planes), 0.7, right=1.0 if numbers else 0.15)
+    figure, panels = style.panels(title, "", len(planes), 0.7, right=1.0 if numbers else 0.05)
     shades = _shades(*planes.values())
     for axes, (name, plane) in zip(panels, planes.items(), strict=True):
         entries = _draw(axes, plane, 0.65, shades)
@@ -68,18 +69,19 @@ def direction(
     weights: np.ndarray,
     path: np.ndarray | None,
     principal: np.ndarray | None,
+    mean: bool,
     title: str,
 ) -> Figure:
-    """Rows x, each unit's weights (units, 2), and the principal direction or else the mean."""
+    """Rows x, each unit's weights (units, 2), and perhaps the principal direction or the mean."""
     figure, axes = _square(title)
     limits = span(np.append(x, (-1, 1) if principal is not None else 0), 0.08)
     axes.set(xlim=limits, ylim=limits)
-    style.label(axes, *names)
+    style.label(axes, names[0], names[1])
     [dots] = axes.plot(*x.T, "o", ms=min(style.dot_size(len(x)), 6), color=BLUE, alpha=0.4, mew=0)
     entries = [(dots, "inputs")]
-    if principal is None:
-        entries.append((axes.plot(*x.mean(axis=0), "+", ms=14, color=INK, zorder=5)[0], "mean"))
-    else:
+    if mean:
+        entries.append((axes.plot(*x.mean(axis=0), "+", ms=11, color=INK, zorder=5)[0], "mean"))
+    if principal is not None:
         turn = np.linspace(0, 2 * np.pi, 90)
         [circle] = axes.plot(np.cos(turn), np.sin(turn), ":", color=GREY, lw=1)
         ends = np.outer((-2, 2), principal) * np.abs(limits).max()
@@ -134,7 +136,7 @@ def _frame(axes: Axes, xs: np.ndarray, ys: np.ndarray, names: list[str]) -> None
     axes.set_xlim(xs[0], xs[-1])
     axes.set_ylim(ys[0], ys[-1])
     axes.spines[:].set_visible(True)
-    style.label(axes, *names)
+    style.label(axes, names[0], names[1])
 
 
 def _draw(
@@ -155,10 +157,10 @@ def _shades(*planes: Plane) -> ScalarMappable:
 
 def _values(axes: Axes, plane: Plane, size: float, shades: ScalarMappable) -> Entries:
     x, t, _ = plane.points
-    levels = shades.norm.inverse(np.linspace(0, 1, 17))
-    colours = {"cmap": shades.cmap, "norm": shades.norm}
+    levels = np.linspace(*shades.get_clim(), 17)
+    colours: dict[str, Any] = {"cmap": shades.cmap, "norm": shades.norm}
     axes.contourf(plane.xs, plane.ys, plane.heights[0], levels, extend="both", **colours)
-    axes.scatter(x[:, 0], x[:, 1], size**2 * 1.3, t, ec="white", lw=0.5, zorder=3, **colours)
+    axes.scatter(x[:, 0], x[:, 1], size**2 * 2, t, ec="white", lw=size / 9, zorder=3, **colours)
     return [(style.key(GREY, "o"), "observed"), (style.key(GREY, "s", ms=9), "predicted")]
 
 
@@ -168,12 +170,12 @@ def _regions(axes: Axes, plane: Plane) -> None:
         # A height of exactly 0 belongs to the second class.
         lead = np.where(plane.heights[0] == 0, 1e-30, plane.heights[0].clip(-1e30, 1e30))
         strengths = (0.08, 0.16, 0.24) if plane.graded else (0.2,)
-        above = [*np.linspace(0, 1, len(strengths), endpoint=False)[1:] * 1.2, 1e31]
+        above = (0.4, 0.8, 1e31) if plane.graded else (1e31,)
         levels = [*(-level for level in reversed(above)), 0, *above]
         tints = [style.tint(BLUE, each) for each in reversed(strengths)]
         axes.contourf(*grid, lead, levels, colors=tints + [style.tint(RED, s) for s in strengths])
         if lead.min() < 0 < lead.max():
-            axes.contour(*grid, lead, [0], colors=INK, linewidths=1.4)
+            axes.contour(*grid, lead, [0], colors=INK, linewidths=1.2)
         return
     winner, (second, first) = plane.heights.argmax(axis=0), np.sort(plane.heights, axis=0)[-2:]
     for index in np.unique(winner):
@@ -188,19 +190,17 @@ def _members(axes: Axes, plane: Plane, size: float) -> Entries:
     assert plane.classes
     (x, t, held), entries = plane.points, []
     many = len(plane.classes) > len(style.COLOURS)
+    prefix = f"{plane.target} = " * (max(map(len, plane.classes)) + len(plane.target) < 12)
     for index, name in enumerate(plane.classes[:100]):
         colour, marker = style.colour(index), style.MARKERS[index % len(style.MARKERS)]
         for rows, face, edge in ((~held, colour, "white"), (held, "white", colour)):
             if len(shown := x[rows & (t == index)]):
-                width = 0.5 if edge == "white" else min(1, size / 5)
+                width = min(1, size / 5) * (0.4 if edge == "white" else 1)
                 axes.plot(*shown.T, marker, ms=size, mfc=face, mec=edge, mew=width, zorder=3)
         if not many:
-            name = f"{plane.target} = {name}" if len(plane.target + name) < 12 else name
-            entries.append((style.key(colour, marker), name))
+            entries.append((style.key(colour, marker), prefix + name))
         elif (t == index).any() and axes.bbox.width > 3 * style.DPI:
-            box = {"fc": "white", "alpha": 0.75, "lw": 0, "pad": 1}
-            middle = np.median(x[t == index], axis=0)
-            axes.text(*middle, style.short(name, 12), size=7, ha="center", va="center", bbox=box)
+            style.tag(axes, np.median(x[t == index], axis=0), style.short(name, 12), 7)
     return entries + [(style.key(GREY, "o", mfc="white"), "held out")] * bool(held.any())
 
 
@@ -216,8 +216,7 @@ def _hidden_lines(axes: Axes, plane: Plane) -> Entries:
     axes.add_collection(lines, autolim=False)
     for unit, (start, end) in seen.items() if few else ():
         spot = start + (end - start) * (0.06, 0.94, 0.13, 0.87)[unit % 4]
-        box = {"fc": "white", "alpha": 0.8, "lw": 0, "pad": 1}
-        axes.text(*spot, f"h{unit + 1}", size=8, color=GREY, ha="center", va="center", bbox=box)
+        style.tag(axes, spot, f"h{unit + 1}", 8, GREY)
     return [(style.key(GREY, line="--", lw=1), "hidden units")]
 
 

@@ -40,6 +40,8 @@ PARTS = {
     "test": ("test", RED),
 }
 
+CENTRED: dict[str, Any] = {"ha": "center", "va": "center"}
+
 Entries = Sequence[tuple[Artist, str]]
 
 _SETTINGS = {
@@ -107,10 +109,12 @@ def pixels(figure: Figure) -> Image.Image:
 def sheet(title: str, remark: str = "", width: float = 6.4, height: float = 4.4) -> Figure:
     """An empty figure with a title, and perhaps a line of explanation under it."""
     figure = Figure((width, height), DPI)
-    inches = {"transform": figure.dpi_scale_trans}
-    figure.text(0.15, height - 0.29, short(title, int(10.5 * width)), size=11.5, **inches)
+    in_inches = figure.dpi_scale_trans
+    figure.text(
+        0.15, height - 0.29, short(title, int(10.5 * width)), size=11.5, transform=in_inches
+    )
     if remark:
-        figure.text(0.15, height - 0.49, remark, size=8.5, color=GREY, **inches)
+        figure.text(0.15, height - 0.49, remark, size=8.5, color=GREY, transform=in_inches)
     return figure
 
 
@@ -127,18 +131,18 @@ def place(
 
 
 def panels(
-    title: str, remark: str, count: int, top: float = 0.75, right: float = 0.15, square: bool = True
+    title: str, remark: str, count: int, top: float = 0.75, right: float = 0.05, square: bool = True
 ) -> tuple[Figure, list[Axes]]:
     """A figure with rows of equal axes. Only the outer ones have ticks."""
     columns = count if count <= 3 else 2 if count == 4 else 3 if count in (5, 6, 9) else 4
-    rows, across = math.ceil(count / columns), {1: 5.35, 2: 2.8, 3: 2.3, 4: 1.9}[columns]
-    down = min(across, 3.2) * (1 if square else 0.8) + 0.15
+    rows, across = math.ceil(count / columns), {1: 5.35, 2: 2.9, 3: 2.4, 4: 2.0}[columns]
+    down = min(across, 3.2) * (1 if square else 0.8) + 0.06
     width, height = 0.9 + columns * across + right, top + rows * down + 0.6
     figure, made = sheet(title, remark, width, height), []
     for index in range(count):
         row, column = divmod(index, columns)
         left, above = 0.9 + column * across, top + row * down
-        axes = place(figure, left, height - above - down, width - left - across + 0.15, above + 0.3)
+        axes = place(figure, left, height - above - down, width - left - across + 0.24, above + 0.3)
         if column:
             axes.set_yticks([])
         if index + columns < count:
@@ -147,15 +151,17 @@ def panels(
     return figure, made
 
 
-def label(axes: Axes, x: str = "", y: str = "", indent: float = 0.66, drop: float = 0.3) -> None:
-    """Name the axes that have ticks."""
-    width, height = axes.bbox.size / DPI
+def label(axes: Axes, x: str = "", y: str = "", *, indent: float = 0, drop: float = 0.3) -> None:
+    """Name the axes that have ticks, once their limits are set. The distances are in inches."""
+    width, height = axes.bbox.width / DPI, axes.bbox.height / DPI
     if x and not _is_bare(axes.xaxis):
         axes.set_xlabel(short(x, int(13 * width)))
+        axes.xaxis.set_label_coords(0.5, -drop / height)
     if y and not _is_bare(axes.yaxis):
-        axes.set_ylabel(short(y, int(13 * height)))
-    axes.xaxis.set_label_coords(0.5, -drop / height)
-    axes.yaxis.set_label_coords(-indent / width, 0.5)
+        numbers = axes.yaxis.get_major_formatter().format_ticks(list(axes.get_yticks()))
+        indent = indent or min(0.73, 0.19 + inches(numbers, 9))
+        axes.set_ylabel(short(y, int(12 * height)))
+        axes.yaxis.set_label_coords(-indent / width, 0.5)
 
 
 def caption(axes: Axes, text: str, marked: bool = False) -> None:
@@ -185,7 +191,13 @@ def legend(figure: Figure, entries: Entries, top: float = 0.4, right: float | No
         text.set_text(short(name, int(room)))
 
 
-def key(colour: Any, marker: str = "", line: str = "", **more: Any) -> Line2D:
+def tag(axes: Axes, spot: np.ndarray, text: str, size: float, colour: str = INK) -> None:
+    """A few words on a pale ground, to be read over whatever is drawn there."""
+    ground = {"fc": "white", "alpha": 0.9, "lw": 0, "pad": 0.9}
+    axes.text(spot[0], spot[1], text, size=size, color=colour, bbox=ground, **CENTRED)
+
+
+def key(colour: Any, marker: str = "", line: Any = "", **more: Any) -> Line2D:
     """A legend's sample of a marker or a line."""
     return Line2D([], [], color=colour, marker=marker, linestyle=line, **more)
 
@@ -207,7 +219,8 @@ def fit_scale(axes: Axes, values: np.ndarray, logarithmic: bool = True) -> None:
     positive = np.log10(known[known > 0])
     decades = np.ptp(positive) if len(positive) else 0
     if not logarithmic or (known < 0).any() or decades < (1.3 if known.all() else 4):
-        axes.set_ylim(span(known, 0.06))
+        low, high = span(known, 0.06)
+        axes.set_ylim(low if (known < 0).any() else max(low, -0.05 * high), high)
         return
     low, high = span(positive, 0.05)
     axes.set_ylim(10 ** max(low, -300), 10 ** min(high, 300))

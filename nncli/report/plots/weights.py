@@ -7,11 +7,11 @@ from matplotlib.figure import Figure
 
 from nncli.report.plots import style
 from nncli.report.plots.shapes import Layer
-from nncli.report.plots.style import BLUE, GREY, INK, RED
+from nncli.report.plots.style import BLUE, CENTRED, GREY, INK, RED
 
 _NAME = 24  # letters
-_WRITTEN_LINKS, _WRITTEN_UNITS = 20, 8  # up to these counts, the numbers are written out
-_CENTRED = {"ha": "center", "va": "center"}
+_THICKEST = 4  # points
+_WRITTEN_LINKS = 10  # in a layer, up to which their numbers are written out
 
 
 def network(layers: list[Layer], title: str) -> Figure:
@@ -31,11 +31,17 @@ def network(layers: list[Layer], title: str) -> Figure:
     radius = min(0.21, 0.4 * room / max(counts), 0.25 * (xs[1] - xs[0]))
     learnt = [layer.weights for layer in layers if not layer.fixed]
     largest = max(np.nanmax(np.abs(each[1:]), initial=0) for each in learnt) or 1.0
-    links = sum(np.isfinite(layer.weights[1:]).sum() for layer in layers)
-    written = links <= _WRITTEN_LINKS and len(layers) <= 3 and max(counts) <= _WRITTEN_UNITS
+    links = max(np.isfinite(each[1:]).sum() for each in learnt)
+    written = links <= _WRITTEN_LINKS and xs[1] - xs[0] > 1.5
     biased = any(np.isfinite(each[0]).any() for each in learnt)
     axes.scatter(
-        np.full(counts[0], xs[0]), ys[0], (130 * radius) ** 2, "#f0f0f0", "s", ec=GREY, zorder=3
+        np.full(counts[0], xs[0]),
+        ys[0],
+        (130 * radius) ** 2,
+        "#f0f0f0",
+        marker="s",
+        ec=GREY,
+        zorder=3,
     )
     for index, layer in enumerate(layers):
         ends = slice(index, index + 2)
@@ -52,8 +58,10 @@ def network(layers: list[Layer], title: str) -> Figure:
         (style.key(BLUE, line="-", lw=3), "positive"),
         (style.key(RED, line="-", lw=3), "negative"),
     ]
-    entries.append((style.key(GREY, line="-", lw=4.3), f"|w| = {style.number(largest)}"))
-    entries += [(style.key(GREY, "o", mfc=style.tint(BLUE, 0.3), ms=9), "bias")] * biased
+    entries.append((style.key(GREY, line="-", lw=_THICKEST), f"|w| = {style.number(largest)}"))
+    entries += [
+        (style.key(GREY, "o", mfc=style.tint(BLUE, 0.3), ms=9), "bias, inside its unit")
+    ] * biased
     entries += [(style.key("#aaaaaa", line="-", lw=0.7), "fixed")] * layers[0].fixed
     style.legend(figure, entries)
     return figure
@@ -74,13 +82,14 @@ def _links(
     share, crowded = np.abs(w) / largest, len(w) > 60
     colours = np.where(w[:, None] < 0, style.tint(RED, 1), style.tint(BLUE, 1))
     colours = np.column_stack([colours, (0.15 if crowded else 0.45) + 0.5 * share])
-    lines = LineCollection(list(segments), colors=colours, linewidths=0.3 + 4 * share)
+    lines = LineCollection(
+        list(segments), colors=colours, linewidths=0.3 + _THICKEST * share ** (1 + crowded)
+    )
     axes.add_collection(lines, autolim=False)
-    along = 0.68 if len(ys[1]) >= len(ys[0]) else 0.32  # near the end where links lie far apart
-    box = {"fc": "white", "alpha": 0.85, "lw": 0, "pad": 0.8}
+    along = 0.75 if len(ys[1]) >= len(ys[0]) else 0.25  # near the end where links lie far apart
     for (start, end), weight in zip(segments, w, strict=True) if written else ():
-        spot = start + (0.5 if min(links.shape) == 1 else 1.1 * along) * (end - start)
-        axes.text(*spot, style.number(weight), size=7.5, bbox=box, **_CENTRED)
+        spot = start + (0.5 if min(links.shape) == 1 else along) * (end - start)
+        style.tag(axes, spot, style.number(weight), 7.5)
 
 
 def _units(
@@ -93,7 +102,7 @@ def _units(
     for bias, y in zip(biases, ys, strict=True) if radius > 0.19 else ():
         if np.isfinite(bias):
             text = style.number(round(bias, 2) if abs(bias) < 1 else bias)
-            axes.text(x, y, text, size=7.5 if len(text) < 6 else 5.5, zorder=4, **_CENTRED)
+            axes.text(x, y, text, size=7.5 if len(text) < 6 else 5.5, zorder=4, **CENTRED)
 
 
 def _captions(axes: Axes, layers: list[Layer], xs: np.ndarray) -> None:
@@ -155,4 +164,4 @@ def _squares(axes: Axes, weights: np.ndarray, largest: float, written: bool) -> 
     for (x, y), weight, side in zip(centres, w, sides, strict=True) if written else ():
         inside = side > 0.7
         y = y + (0.45 * side + 0.1) * (not inside and weight != 0)
-        axes.text(x, y, style.number(weight), size=8, color="white" if inside else INK, **_CENTRED)
+        axes.text(x, y, style.number(weight), size=8, color="white" if inside else INK, **CENTRED)
