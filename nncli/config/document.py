@@ -130,7 +130,7 @@ class _Writer(yaml.SafeDumper):
         return True
 
     def text(self, value: str) -> yaml.Node:
-        plain = scalar(value) == value and not _WIDE_SPACE.search(value.replace(" ", "_"))
+        plain = scalar(value) == value and not re.search("[：\u3000\u00a0]", value)
         return self.represent_scalar("tag:yaml.org,2002:str", value, None if plain else '"')
 
 
@@ -139,7 +139,7 @@ _Writer.add_representer(str, _Writer.text)
 
 def dump(values: dict[str, Any]) -> str:
     """YAML that `parse` reads back as the same values."""
-    return yaml.dump(
+    text = yaml.dump(
         values,
         Dumper=_Writer,
         sort_keys=False,
@@ -147,3 +147,4 @@ def dump(values: dict[str, Any]) -> str:
         default_flow_style=None,
         width=96,
     )
+    return text.replace("\u3000", r"\u3000").replace("\u00a0", r"\u00a0")

@@ -9,6 +9,7 @@ from nncli.data.encoding import Input
 from nncli.data.labels import distinct_labels, label_key, number_label
 from nncli.data.table.cells import Cells
 from nncli.data.table.sheet import listing
+from nncli.data.table.spelling import is_word
 from nncli.data.table.timeline import is_date
 from nncli.messages import Note, UserError
 
@@ -114,7 +115,7 @@ def label_notes(cells: Cells, name: str, labels: list[str]) -> list[Note]:
             )
             notes.append(Note("similar-labels", message))
     values = cells.numbers(name)
-    if 0 < len(values.odd) < values.raw.count():
+    if 0 < len(values.odd) < values.raw.count() and any(map(is_word, labels)):
         message = (
             f"{cells.stray(name)}, so the column counts as {len(labels)} categories. If it should "
             "be numbers, correct those cells or list the word in dataset.missing_values."

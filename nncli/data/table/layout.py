@@ -155,6 +155,8 @@ def _is_numbering(row: Row, body: Body) -> bool:
 
 
 def _is_subheading(row: Row, body: Body) -> bool:
+    if all("--" in cell and not cell.strip("-: ") for cell in row if cell.strip()):
+        return True  # a ruled line
     words = body.words(row)
     if not words or body.numerals(row) or body.recurring(row):
         return False
@@ -171,6 +173,8 @@ def _names(header: Row, subheadings: list[Row], body: Body) -> list[str]:
             names[at] = " ".join([name, *(row[at] for row in subheadings if at < len(row))]).strip()
     if len(names) == body.width - 1 and _has_row_names(body):
         names.insert(0, "")  # R's write.table leaves that column out of the header
+    elif len(names) == body.width + 1 and names[0] == "#":
+        del names[0]  # NumPy's savetxt writes the header as a comment
     return names
 
 

@@ -1,6 +1,7 @@
 """Excel workbooks, through fastexcel."""
 
 import logging
+from dataclasses import replace
 from pathlib import Path
 
 import fastexcel
@@ -15,8 +16,6 @@ from nncli.messages import UserError, suggest
 
 logging.getLogger("fastexcel").setLevel(logging.ERROR)  # it warns of every empty column
 
-_THREE_PLACES = r"^(-?\d{1,3}\.\d{3})$"
-
 
 def read_workbook(origin: str, source: Path | bytes, options: Options) -> Sheet:
     try:
@@ -26,7 +25,7 @@ def read_workbook(origin: str, source: Path | bytes, options: Options) -> Sheet:
         if not grids:
             raise UserError("There are no cells to read.")
         name = max(grids, key=lambda each: _promise(grids[each], options))
-        grid = _exact_numbers(grids[name], book, name)
+        grid, decimal = _settle_decimal(_exact_numbers(grids[name], book, name), book, name)
     except fastexcel.FastExcelError:
         raise UserError(
             "This workbook cannot be read: it may be damaged or have a password. "
@@ -39,7 +38,7 @@ def read_workbook(origin: str, source: Path | bytes, options: Options) -> Sheet:
     sheet = tidy(origin, grid[layout.start :], lines[layout.start :], layout, options)
     if len(grids) > 1:
         sheet.choices.insert(0, f"Read the sheet '{name}'; dataset.sheet chooses another.")
-    return sheet
+    return replace(sheet, decimal=decimal)
 
 
 def _candidates(names: list[str], options: Options) -> list[str]:
@@ -73,14 +72,24 @@ def _exact_numbers(text: pl.DataFrame, book: fastexcel.ExcelReader, name: str) -
         rounded = (written.cast(pl.Float64, strict=False) != number).fill_null(False)
         cells = number.cast(pl.String).zip_with(rounded, written)
         columns.append(cells.set((cells.str.strip_chars() == "").fill_null(False), None))
-    if any(decimal_mark(column.head(SAMPLE_ROWS)) == "," for column in columns):
-        # Beside text with decimal commas, a true 1.234 must not pass for a thousand and more.
-        # Read as booleans, only the cells that are text come out null.
-        columns = [
-            column.str.replace(_THREE_PLACES, "${1}0").zip_with(cell.is_not_null(), column)
-            for column, cell in zip(columns, _grid(book, name, "boolean"), strict=True)
-        ]
     return pl.DataFrame(columns)
+
+
+def _settle_decimal(
+    grid: pl.DataFrame, book: fastexcel.ExcelReader, name: str
+) -> tuple[pl.DataFrame, str | None]:
+    """The grid, and the mark in the numbers typed as text if any has a decimal comma."""
+    if not any(decimal_mark(column) == "," for column in grid.head(SAMPLE_ROWS)):
+        return grid, None
+    # Read as booleans, only the cells that hold text come out null.
+    pairs = list(zip(grid, (each.is_null() for each in _grid(book, name, "boolean")), strict=True))
+    mark = decimal_mark(pl.concat(column.filter(is_text) for column, is_text in pairs))
+    # A true 1.234 becomes 1.2340, so that it cannot pass for a thousand and more.
+    columns = [
+        column.zip_with(is_text, column.str.replace(r"^(-?\d{1,3}\.\d{3})$", "${1}0"))
+        for column, is_text in pairs
+    ]
+    return pl.DataFrame(columns), mark
 
 
 def _first_rows(grid: pl.DataFrame, count: int) -> list[Row]:
