@@ -36,7 +36,7 @@ def write_animation(
     check_drawable(dataset)
     with np.errstate(all="ignore"):
         pictures = [
-            views.view(dataset, model, f"Epoch {epoch:,}: loss {numbers.number(loss)}")
+            views.view(dataset, model, f"Epoch {epoch:,}: loss {numbers.number(loss)}", steady=True)
             for epoch, loss, model in frames
             if is_sound(model)
         ]

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from nncli.data.dataset import Dataset
+from nncli.messages import counted
 from nncli.report.pictures import views
 from nncli.report.pictures.evidence import drawable, is_sound
 from nncli.report.plots.shapes import Picture, Scores
@@ -14,6 +15,7 @@ from nncli.store.model import Model
 Settings = dict[str, Any]
 
 _LINES, _OVERLAID = 6, 4
+_CAPTION = 26  # letters, beyond which a panel is named by its values alone
 _CRITERIA = ("aic", "bic", "nic")
 
 
@@ -29,6 +31,10 @@ def comparison_pictures(
 
 def _label(settings: Settings, keys: list[str]) -> str:
     return " ".join(f"{key}={spelt(key, settings[key])}" for key in keys)
+
+
+def _values(settings: Settings, keys: list[str]) -> str:
+    return ", ".join(spelt(key, settings[key]) for key in keys)
 
 
 def _axis(metrics: dict[str, Any], key: str) -> tuple[list[str], bool]:
@@ -64,7 +70,7 @@ def _scores(metrics: dict[str, Any]) -> Picture:
         setting, (values, ordered) = _name(keys[0]), _axis(metrics, keys[0])
         spots = [spelt(keys[0], each["settings"][keys[0]]) for each in candidates]
     else:
-        spots = [", ".join(spelt(k, each["settings"][k]) for k in keys) for each in candidates]
+        spots = [_values(each["settings"], keys) for each in candidates]
         setting, values, ordered = ", ".join(keys) or "candidate", spots, False
         groups = [""] * len(candidates)
     place_of, names = (
@@ -93,9 +99,6 @@ def _scores(metrics: dict[str, Any]) -> Picture:
         solved[places] = [(each["solved"] or 0) / max(each["trials"], 1) for each in candidates]
     diverged = np.array([each["diverged"] > 0 for each in candidates])
     unscored = np.array([each["score"]["mean"] is None for each in candidates])
-    folds = f"{metrics['folds']} folds × " if metrics["folds"] else ""
-    seeds = f"{metrics['seeds']} seed{'s' * (metrics['seeds'] > 1)}"
-    what = f"{judged.capitalize()} means" if len(names) > 1 and judged else "Means"
     data = {
         "setting": setting,
         "values": values,
@@ -103,7 +106,7 @@ def _scores(metrics: dict[str, Any]) -> Picture:
         "lines": lines,
         "metric": _metric(metrics),
         "logarithmic": not metrics["higher_is_better"] and by not in _CRITERIA,
-        "remark": f"{what} over {folds}{seeds}, with bars of ± one standard error.",
+        "remark": _remark(metrics, judged if len(names) > 1 else ""),
         "chosen": None
         if chosen is None
         else (rows[chosen] + len(lines) - len(names), places[chosen]),
@@ -114,6 +117,14 @@ def _scores(metrics: dict[str, Any]) -> Picture:
         "solved": solved,
     }
     return Picture("scores.png", "candidates.scores", data)
+
+
+def _remark(metrics: dict[str, Any], judged: str) -> str:
+    folds, seeds = metrics["folds"], metrics["seeds"]
+    if not folds and seeds == 1:
+        return "One trial of each candidate."
+    trials = f"{folds} folds × " * bool(folds) + counted(seeds, "seed")
+    return f"{judged} means over {trials}, with bars of ± one standard error.".strip().capitalize()
 
 
 def _heat_map(metrics: dict[str, Any]) -> list[Picture]:
@@ -153,15 +164,17 @@ def _fits(
 ) -> list[Picture]:
     """What the candidates have learnt of the first target."""
     keys, dimensions = _varied(metrics), views.dimensions(dataset)
-    sound = {_label(settings, keys): model for settings, model in models if is_sound(model)}
+    wordy = any(len(_label(settings, keys)) > _CAPTION for settings, _ in models)
+    caption = _values if wordy else _label
+    sound = {caption(settings, keys): model for settings, model in models if is_sound(model)}
     if not sound or dimensions is None or dataset.task is None:
         return []
     kind, make = ("curves", views.curves) if dimensions == 1 else ("planes", views.planes)
     fits = {name: next(iter(make(dataset, model).values())) for name, model in sound.items()}
     count = len(metrics["candidates"])
     which = "The" if len(sound) == count else f"{len(sound)} of the {count:,}"
-    title = f"{which} candidates, each with its best seed"
-    chosen = _label(metrics["best"]["settings"], keys) if metrics["best"] else None
+    title = f"{which} candidates, each with its best seed" + f" ({', '.join(keys)})" * wordy
+    chosen = caption(metrics["best"]["settings"], keys) if metrics["best"] else None
     data = {kind: fits, "title": title}
     pictures = [Picture("candidates.png", f"{kind}.side_by_side", data | {"chosen": chosen})]
     if dimensions == 1 and 2 <= len(fits) <= _OVERLAID:

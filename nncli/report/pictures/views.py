@@ -22,8 +22,13 @@ def dimensions(dataset: Dataset) -> int | None:
     return len(inputs) if len(inputs) <= 2 and not any(each.one_hot for each in inputs) else None
 
 
-def view(dataset: Dataset, model: Model, title: str | None = None) -> Picture | None:
-    """The one picture that shows all that the model does, if the inputs are few enough."""
+def view(
+    dataset: Dataset, model: Model, title: str | None = None, steady: bool = False
+) -> Picture | None:
+    """The one picture that shows all that the model does, if the inputs are few enough.
+
+    With `steady`, the axes depend on the data alone, as the frames of an animation need.
+    """
     if dimensions(dataset) is None:
         return None
     if dataset.task is None:
@@ -33,7 +38,8 @@ def view(dataset: Dataset, model: Model, title: str | None = None) -> Picture | 
         if len(lines) > 1:
             return Picture("fit.png", "curves.side_by_side", {"curves": lines, "title": title})
         [line] = lines.values()
-        return Picture("fit.png", "curves.fit", {"curves": {"network": line}, "title": title})
+        data = {"curves": {"network": line}, "title": title, "steady": steady}
+        return Picture("fit.png", "curves.fit", data)
     maps, classifies = planes(dataset, model), dataset.task == "classification"
     file = "boundary.png" if classifies else "fit.png"
     title = title or ("The decision boundary" if classifies else "The fitted surface")
@@ -94,9 +100,12 @@ def planes(dataset: Dataset, model: Model) -> dict[str, Plane]:
     if encoding.classes:
         target = "class" if encoding.one_of_n else encoding.targets[0]
         return {target: plane(target, encoding.classes, fields, encoding.class_indices(raw))}
+    shown = encoding.outputs[: _panels(dataset, 4)]
     return {
-        each.column: plane(each.column, each.classes, fields[unit][None], raw[:, unit])
-        for unit, each in enumerate(encoding.outputs[: _panels(dataset, 4)])
+        each.column: plane(
+            "target" if shown[1:] else each.column, each.classes, fields[[u]], raw[:, u]
+        )
+        for u, each in enumerate(shown)
     }
 
 
@@ -125,8 +134,8 @@ def direction(
 
 
 def _panels(dataset: Dataset, most: int) -> int:
-    """Panels share a scale, which the numeric targets of a table may not."""
-    return 1 if dataset.is_table and dataset.task == "regression" else most
+    """Panels share a scale, which the several targets of a table may not."""
+    return 1 if dataset.is_table and not dataset.plain.classes else most
 
 
 def _points(dataset: Dataset) -> Points:

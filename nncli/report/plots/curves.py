@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from nncli.report.plots import style
-from nncli.report.plots.shapes import Curve, span
+from nncli.report.plots.shapes import Curve, Span, span
 from nncli.report.plots.style import BLUE, GREY, INK, PARTS, RED, Entries
 
 _CLOSE_UP = 150  # rows of a long series that are shown again, larger
@@ -81,11 +81,16 @@ def norm(epochs: np.ndarray, norms: np.ndarray) -> Figure:
     return figure
 
 
-def fit(curves: dict[str, Curve], title: str) -> Figure:
-    """Curves through the same points, all on one pair of axes."""
+def fit(curves: dict[str, Curve], title: str, steady: bool = False) -> Figure:
+    """Curves through the same points, on one pair of axes. Unless `steady`, it stretches to them."""
     figure, first = style.sheet(title), next(iter(curves.values()))
     axes = style.place(figure, top=0.9 if len(curves) > 2 else 0.75)
-    data, entries = _data(axes, first, first.points.t), []
+    t = first.points.t
+    reached = np.clip([curve.ys for curve in curves.values()], *span(t, 1))
+    data, entries = (
+        _data(axes, first, span(t, 0.2) if steady else span(np.append(t, reached), 0.1)),
+        [],
+    )
     for index, (name, curve) in enumerate(curves.items()):
         dashes = ("-", (0, (5, 1.2)), "-", (0, (4, 1, 1, 1)))[index % 4]
         [line] = axes.plot(curve.xs, curve.ys, color=style.colour(index), ls=dashes, lw=1.9)
@@ -98,7 +103,7 @@ def side_by_side(curves: dict[str, Curve], title: str, chosen: str | None = None
     figure, panels = style.panels(title, "", len(curves), top=0.6, square=False)
     heights = np.concatenate([curve.points.t for curve in curves.values()])
     for axes, (name, curve) in zip(panels, curves.items(), strict=True):
-        data = _data(axes, curve, heights, 0.7)
+        data = _data(axes, curve, span(heights, 0.2), 0.7)
         axes.plot(curve.xs, curve.ys, color=RED if name == chosen else BLUE)
         style.caption(axes, name, name == chosen)
     marked = [(style.key(RED, line="-"), "recommended")] if chosen in curves else []
@@ -106,11 +111,11 @@ def side_by_side(curves: dict[str, Curve], title: str, chosen: str | None = None
     return figure
 
 
-def _data(axes: Axes, curve: Curve, heights: np.ndarray, scale: float = 1.0) -> Entries:
-    """All but the curve itself. The limits follow `heights`, so that they suit any model."""
+def _data(axes: Axes, curve: Curve, limits: Span, scale: float = 1.0) -> Entries:
+    """All but the curve itself."""
     x, t, held = curve.points
     axes.set_xlim(span(curve.xs, 0.02))
-    axes.set_ylim(span(heights, 0.2))
+    axes.set_ylim(limits)
     style.label(axes, curve.name, curve.target)
     entries, size = [], scale * min(style.dot_size(len(t)), 5.5)
     if curve.truth is not None:

@@ -37,7 +37,7 @@ def side_by_side(planes: dict[str, Plane], title: str, chosen: str | None = None
         entries = _draw(axes, plane, 0.65, shades)
         style.caption(axes, name, name == chosen)
     if numbers:
-        style.colour_bar(figure, shades, first.target * (first.target not in planes), 1.0, top=1.0)
+        style.colour_bar(figure, shades, first.target, 1.0, top=1.0)
     marked = [(style.key(RED, "*", ms=8), "recommended")] if chosen in planes else []
     style.legend(figure, [*entries, *marked])
     return figure

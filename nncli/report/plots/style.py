@@ -48,6 +48,7 @@ _SETTINGS = {
     "font.size": 9.5,
     "text.color": INK,
     "text.parse_math": False,
+    "text.hinting": "no_hinting",
     "axes.edgecolor": GREY,
     "axes.labelcolor": INK,
     "axes.spines.top": False,
@@ -125,8 +126,8 @@ def place(
     width, height = figure.get_size_inches()
     box = left / width, bottom / height, 1 - (left + right) / width, 1 - (bottom + top) / height
     axes = figure.add_axes(box)
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10]))  # type: ignore[arg-type]
+    for axis, length in ((axes.xaxis, box[2] * width), (axes.yaxis, box[3] * height)):
+        axis.set_major_locator(ticker.MaxNLocator(7 if length > 2.4 else 4, steps=[1, 2, 5, 10]))
     return axes
 
 
