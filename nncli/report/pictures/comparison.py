@@ -95,8 +95,9 @@ def _scores(metrics: dict[str, Any]) -> Picture:
         lines.insert(0, Scores("training", *table("train_score")[0]))
     chosen, solved = _chosen(metrics), None
     if by == "train" and len(names) == 1 and metrics["solved"] is not None:
-        solved = np.zeros(len(values))
-        solved[places] = [(each["solved"] or 0) / max(each["trials"], 1) for each in candidates]
+        in_order = [candidates[index] for index in np.argsort(places)]
+        shares = np.array([(each["solved"] or 0) / max(each["trials"], 1) for each in in_order])
+        solved = shares, drawable([each["epochs"] for each in in_order])
     diverged = np.array([each["diverged"] > 0 for each in candidates])
     unscored = np.array([each["score"]["mean"] is None for each in candidates])
     data = {

@@ -25,12 +25,12 @@ def scores(
     remark: str,
     chosen: tuple[int, int] | None,
     gaps: dict[str, np.ndarray],
-    solved: np.ndarray | None,
+    solved: tuple[np.ndarray, np.ndarray] | None,
 ) -> Figure:
     """Lines of scores over the values of a setting, which stand at the places 0, 1, 2, ….
 
     `chosen` is a line and a place. `gaps` has two reasons for want of a score, each with its
-    places. `solved` is the share of trials at each place.
+    places. `solved` has, for each place, the share of trials solved and the median epochs.
     """
     foot, below = _foot(values, 5.8), 0 if solved is None else 1.0
     figure = style.sheet(f"{metric} against {setting}", remark, 7.0, 4.2 + foot + below)
@@ -60,7 +60,7 @@ def scores(
             entries.append((marks, name))
     if solved is not None:
         axes.set_xticks([])
-        lowest = _solved(figure, solved, 0.3 + foot)
+        lowest = _solved(figure, *solved, 0.3 + foot)
     for each in {axes, lowest}:
         each.set_xlim(-0.5 - len(values) / 100, len(values) * 1.01 - 0.5)
     axes.grid(axis="y")
@@ -71,12 +71,14 @@ def scores(
     return figure
 
 
-def _solved(figure: Figure, shares: np.ndarray, bottom: float) -> Axes:
+def _solved(figure: Figure, shares: np.ndarray, epochs: np.ndarray, bottom: float) -> Axes:
     axes = style.place(figure, bottom=bottom, top=figure.get_figheight() - bottom - 0.75)
     if len(shares) <= _JOINED:
         axes.bar(range(len(shares)), shares, 0.6, color=style.tint(BLUE, 0.6))
     else:
         axes.stairs(shares, np.arange(len(shares) + 1) - 0.5, fill=True, fc=style.tint(BLUE, 0.6))
+    for place in np.flatnonzero(epochs > 0) if len(shares) <= 6 else ():
+        style.tag(axes, np.array([place, 0.25]), f"{epochs[place]:,.0f} epochs", 7.5)
     axes.set_yticks([0, 0.5, 1], ["0 %", "50 %", "100 %"])
     axes.set_ylim(0, 1.03)
     axes.grid(axis="y")

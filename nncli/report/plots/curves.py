@@ -82,7 +82,7 @@ def norm(epochs: np.ndarray, norms: np.ndarray) -> Figure:
 
 
 def fit(curves: dict[str, Curve], title: str, steady: bool = False) -> Figure:
-    """Curves through the same points, on one pair of axes. Unless `steady`, it stretches to them."""
+    """Curves through the same points. Unless `steady`, the y axis stretches to take them in."""
     figure, first = style.sheet(title), next(iter(curves.values()))
     axes = style.place(figure, top=0.9 if len(curves) > 2 else 0.75)
     t = first.points.t
