@@ -1,7 +1,8 @@
 # R's nnet(species ~ bill_length_mm + bill_depth_mm, data, size = 5), with nnet's own defaults.
-# For two classes use output=sigmoid, and for numbers also loss=squared. nnet scales nothing: with
-# dataset.inputs=null the body mass in grams comes in, and the notes say what that does.
+# For two classes use output=sigmoid, and for numbers also loss=squared. nnet scales nothing, so here,
+# as in R, about a third of the seeds saturate and learn nothing. With scaled inputs none does.
 #   nncli train configs/nnet.yaml
+#   nncli compare configs/nnet.yaml
 rule: bfgs
 hidden: 5 # size
 activation: sigmoid
@@ -18,6 +19,11 @@ dataset:
   scale: none
   missing: drop # na.omit
   test: 0
+compare:
+  vary: {dataset.scale: [none, standard]}
+  by: train
+  metric: accuracy
+  seeds: 20
 expect:
   weights: 33
-  data.rows: 342
+  train.accuracy: "> 0.95"

@@ -4,8 +4,9 @@
 rule: bfgs
 hidden: 30
 epochs: 5000
-dataset: sine
+dataset: {name: sine, noise: 0.1}
+output: linear
 expect:
-  train.rmse: "< 0.005"
-  test.rmse: "> 0.04"
+  train.rmse: "< 0.05" # half of the noise
+  test.rmse: "> 0.065"
   notes: has overfitting

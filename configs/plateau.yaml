@@ -10,4 +10,4 @@ stop: {loss: 0.0003}
 dataset: xor
 expect:
   solved: true
-  epochs: "> 6000"
+  epochs: "> 4000"

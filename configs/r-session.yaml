@@ -5,7 +5,7 @@ rule: bfgs
 topology: [1, 5, 1]
 epochs: 1000
 show_every: 10
-dataset: sine
+dataset: {name: sine, points: 41}
 expect:
   weights: 16
   train.mse: "< baselines.linear.train.mse"

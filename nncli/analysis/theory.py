@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from nncli.analysis.algebra import one_thread
 from nncli.analysis.baselines import least_squares
 from nncli.messages import counted
 from nncli.network.lesson import Rows
@@ -163,7 +164,8 @@ def polynomial(rows: Rows, mse: float, weights: int) -> Findings:
             break  # every lower degree has been ruled out
         factors = itertools.combinations_with_replacement(x.T, degree)
         design = np.column_stack([math.prod(each) for each in factors])
-        errors = design @ np.linalg.lstsq(design, rows.t, rcond=None)[0] - rows.t
+        with one_thread():  # at this size, threads cost more than they save
+            errors = design @ np.linalg.lstsq(design, rows.t, rcond=None)[0] - rows.t
         if np.square(errors).mean() <= mse:
             break
     return {"polynomial_degree": degree, "polynomial_terms": terms}, [
