@@ -75,6 +75,8 @@ def _candidates(metrics: Metrics, brief: bool) -> list[Block]:
     columns = [
         (key, [setting(key, c["settings"][key]) for c in shown]) for key in metrics["varied"]
     ]
+    if "decay" not in metrics["varied"] and len({each.get("decay") for each in shown}) > 1:
+        columns.append(("decay", [numbers.number(each["decay"]) for each in shown]))
     columns.append(("weights", [numbers.number(each["weights"]) for each in shown]))
     if _counts_solved(metrics):
         columns.append(("solved", [f"{each['solved'] or 0} of {each['trials']}" for each in shown]))
@@ -82,7 +84,8 @@ def _candidates(metrics: Metrics, brief: bool) -> list[Block]:
     if by in ("cv", "validation"):
         columns.append((f"train {metric}", figures("train_score", "mean")))
     columns.append((f"{_JUDGES[by]} {metric}" if by in _JUDGES else by, figures("score", "mean")))
-    columns += [("std err", figures("score", "se")), ("median", figures("score", "median"))]
+    if any(each["trials"] > 1 for each in shown):
+        columns += [("std err", figures("score", "se")), ("median", figures("score", "median"))]
     if any(each["diverged"] for each in shown):
         columns.append(("diverged", [f"{each['diverged']} of {each['trials']}" for each in shown]))
     styles = {at: "green" for at, each in enumerate(shown) if each["settings"] == chosen}

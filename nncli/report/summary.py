@@ -108,13 +108,20 @@ def _left_out(metrics: Metrics, brief: bool) -> list[Block]:
 
 def _claims(metrics: Metrics) -> list[Block]:
     return [
-        Line(
-            f"{'Met' if claim['met'] else 'NOT MET'}: {claim['key']} "
-            f"{numbers.number(claim['condition'])} (found {_found(claim)})",
-            "green" if claim["met"] else "red",
-        )
+        Line(f"Met: {_claim(claim)}", "green")
+        if claim["met"]
+        else Line(f"NOT MET: {_claim(claim)}", "red")
         for claim in metrics.get("expect") or ()
     ]
+
+
+def _claim(claim: Metrics) -> str:
+    condition, found = numbers.number(claim["condition"]), _found(claim)
+    if condition.startswith(("<", ">", "=", "!", "has ")):
+        return f"{claim['key']} {condition} (found {found})"
+    return f"{claim['key']} is {condition}" + f" (found {found})" * (
+        found != condition or not claim["met"]
+    )
 
 
 def _found(claim: Metrics) -> str:

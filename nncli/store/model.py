@@ -1,8 +1,10 @@
 """A trained network with its column encoding, and model.json."""
 
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from nncli.data.apply import Encoded
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_SHARE = 65_536  # rows for a thread at a time
 _MOST_CLASSES = 200  # in a confusion matrix
 
 
@@ -102,9 +105,7 @@ class Model:
 
     def columns(self, x: np.ndarray, type: str | None) -> list[Column]:
         """The predictions for encoded inputs."""
-        from nncli.network.response import respond
-
-        encoding, y = self.encoding, respond(self.network, self.weights, x)
+        encoding, y = self.encoding, self._outputs(x)
         if encoding.task is None:
             columns = [Column(f"y{unit}", values) for unit, values in enumerate(y.T, 1)]
         elif encoding.task == "regression":
@@ -119,6 +120,16 @@ class Model:
                 for unit, each in enumerate(encoding.outputs)
             ]
         return columns if len(columns) > 1 else [columns[0]._replace(name="prediction")]
+
+    def _outputs(self, x: np.ndarray) -> np.ndarray:
+        """The forward pass. The rows of a long table are shared out among the cores."""
+        from nncli.network.response import respond
+
+        forward = partial(respond, self.network, self.weights)
+        if len(x) <= _SHARE:
+            return forward(x)
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            return np.vstack(list(pool.map(forward, np.split(x, range(_SHARE, len(x), _SHARE)))))
 
     def unscaled(self) -> list[np.ndarray]:
         """Layers (1 + inputs, units) for raw inputs and, if the output is linear, raw targets."""

@@ -1,0 +1,80 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from msgspec import structs
+
+import nncli
+from nncli.store.model import read_model, save_model
+
+X = np.random.default_rng(0).normal(100, 20, (30, 2))
+
+
+def trained(y, **settings):
+    return nncli.train((X, y), plots=False, **{"hidden": 3, "decay": 0.01} | settings)
+
+
+def test_model_json_is_enough_to_predict_by_hand():
+    run = trained(X[:, 0] * X[:, 1], activation="tanh")
+    saved = json.loads((run.folder / "model.json").read_bytes())
+    (hidden, last), inputs = saved["layers"], saved["encoding"]["inputs"]
+    [target] = saved["encoding"]["outputs"]
+    x = (X - [each["offset"] for each in inputs]) / [each["scale"] for each in inputs]
+    h = np.tanh(x @ np.transpose(hidden["weights"]) + hidden["bias"])
+    y = (h @ last["weights"][0] + last["bias"]) * target["scale"] + target["offset"]
+    np.testing.assert_allclose(run.predict(X), y, 1e-12)
+
+
+@pytest.mark.parametrize("precision", ["float64", "float32"])
+def test_saving_keeps_every_bit_and_every_cut(tmp_path, precision):
+    model = trained(X[:, 0]).model
+    rng = np.random.default_rng(1)
+    weights, free = rng.normal(size=13).astype(precision), rng.integers(2, size=13)
+    save_model(replace(model, weights=weights, free=free), tmp_path)
+    again = read_model(tmp_path)
+    assert again.weights.tobytes() == weights.tobytes() and again.free.tolist() == free.tolist()
+    assert (again.network, again.encoding) == (model.network, model.encoding)
+
+
+@pytest.mark.parametrize("labels", [[-1, 1], ["007", "7a"], ["no", "yes"]])
+def test_labels_compare_equal_to_the_users_own(labels):
+    y = np.array(labels)[(X[:, 0] > 100).astype(int)]
+    run = trained(y)
+    assert (run.predict(X) == y).mean() == run.model.evaluate((X, y))["accuracy"] > 0.9
+
+
+def test_a_long_table_gets_the_same_bits_row_for_row():
+    model, picks = trained(X[:, 0]).model, np.random.default_rng(2).integers(30, size=140_001)
+    assert np.array_equal(model.predict(X[picks]), model.predict(X)[picks])
+
+
+def test_another_scaling_gives_the_same_function():
+    model = trained(X[:, 0] * X[:, 1]).model
+    inputs, outputs = (
+        [structs.replace(each, offset=3.0, scale=7.0) for each in side]
+        for side in (model.encoding.inputs, model.encoding.outputs)
+    )
+    moved = model.under(structs.replace(model.encoding, inputs=inputs, outputs=outputs))
+    np.testing.assert_allclose(moved.predict(X), model.predict(X), 1e-10)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda saved: saved["layers"].clear(),
+        lambda saved: saved["layers"].pop(),
+        lambda saved: saved["layers"][0]["bias"].pop(),
+        lambda saved: saved["layers"][0]["weights"][0].pop(),
+        lambda saved: saved["layers"][1].update(activation="swish"),
+        lambda saved: saved["encoding"]["inputs"].pop(),
+        lambda saved: saved.update(cut=[99]),
+    ],
+)
+def test_a_damaged_model_is_refused(damage):
+    path = trained(X[:, 0], epochs=0).folder / "model.json"
+    saved = json.loads(path.read_bytes())
+    damage(saved)
+    path.write_text(json.dumps(saved))
+    with pytest.raises(nncli.UserError, match=r"model\.json is damaged"):
+        nncli.load("latest")
