@@ -10,11 +10,12 @@ from nncli.network.losses import is_right, output_deltas, pattern_loss
 from nncli.network.passes import backward, forward, weight_gradient
 from nncli.network.problem import TRAIN, Problem, parts_of
 from nncli.network.product import Matrix
-from nncli.network.simd import Pointer, pointer, prefetch
+from nncli.network.simd import Pointer, length, load, pointer, prefetch
 from nncli.network.workspace import Workspace, deltas, outputs, targets
 
 # What a task asks for, as a sum of these. A gradient takes the rows as the epoch presents them.
 GRADIENT, LOSS, ACCURACY = 1, 2, 4
+_AHEAD = 8  # rows between asking memory for one and needing it
 
 
 @compiled
@@ -24,6 +25,8 @@ def fetch(into: Matrix, source: np.ndarray, order: np.ndarray, first: int, rows:
     if len(order) == 0:
         values = pointer(source, first * width)
         if lanes == 1:
+            if rows == 1:
+                _prefetch_row(source, min(first + _AHEAD, total - 1))
             for k in range(rows * width):
                 into.data[k] = values[k]
         else:
@@ -38,12 +41,17 @@ def fetch(into: Matrix, source: np.ndarray, order: np.ndarray, first: int, rows:
                 for k in range(width):
                     into.data[(row * width + k) * lanes + lane] = values[k]
             continue
-        soon = order[min(first + row + 4, total - 1)]
-        for k in range(0, width + 7, 8):
-            prefetch(pointer(source, soon * width + k))
+        _prefetch_row(source, order[min(first + row + _AHEAD, total - 1)])
         values = pointer(source, order[first + row] * width)
         for k in range(width):
             into.data[row * width + k] = values[k]
+
+
+@inlined
+def _prefetch_row(source: np.ndarray, row: int) -> None:
+    width, line = source.shape[1], length(load(pointer(source, 0), 0))
+    for k in range(0, width + line - 1, line):
+        prefetch(pointer(source, row * width + k))
 
 
 @compiled

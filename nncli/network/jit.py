@@ -18,6 +18,7 @@ from typing import Any, cast
 import llvmlite.binding
 import numba
 import platformdirs
+from numba.core.compiler_lock import global_compiler_lock
 
 from nncli.messages import tell
 
@@ -32,7 +33,7 @@ class Kernel:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self._variants: dict[Any, Callable[..., Any]] = {}
+        self._variants: dict[Any, Any] = {}  # Numba's compile results, which own the code
 
     def variant(self, name: str, precision: Any, example: tuple[Any, ...]) -> Callable[..., Any]:
         """The machine code for arguments typed like `example`: one set of types for a precision."""
@@ -41,32 +42,49 @@ class Kernel:
                 if precision not in self._variants:
                     signature = tuple(map(numba.typeof, example))
                     self._variants[precision] = self._load(f"{name} in {precision}", signature)
-        return self._variants[precision]
+        return cast(Callable[..., Any], self._variants[precision].entry_point)
 
-    def _load(self, name: str, signature: tuple[Any, ...]) -> Callable[..., Any]:
-        folder = _cache_folder()
+    def _load(self, name: str, signature: tuple[Any, ...]) -> Any:
         dispatcher = numba.njit(self._function, nogil=True, **OPTIONS)
-        if folder is None:
+        if folder := _cache_folder():
+            try:
+                return _cached(dispatcher, signature, name, folder)
+            except OSError:  # the disk is full: do without the cache
+                if signature not in dispatcher.overloads:
+                    dispatcher = numba.njit(self._function, nogil=True, **OPTIONS)
+        else:
             tell(f"Compiling {name}. Set NNCLI_CACHE_DIR to a writable folder to keep it.")
-            return cast(Callable[..., Any], dispatcher.compile(signature))
-        # A folder per variant: Numba's index is not safe against two writers at once.
-        folder = folder / "".join(filter(str.isalnum, name))
-        try:
-            folder.mkdir(exist_ok=True)
-            users_own, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-            dispatcher.enable_caching()
-            numba.config.CACHE_DIR = users_own
-            if not (folder / "ready").exists():
-                import filelock
+        dispatcher.compile(signature)
+        return dispatcher.overloads[signature]
 
-                tell(f"Compiling {name} for this machine. Later runs will skip this.")
-                with filelock.FileLock(folder / "lock"):
-                    dispatcher.compile(signature)
-                    (folder / "ready").touch()
-        except OSError:  # the disk is full: do without the cache
-            if signature not in dispatcher.overloads:
-                dispatcher = numba.njit(self._function, nogil=True, **OPTIONS)
-        return cast(Callable[..., Any], dispatcher.compile(signature))
+
+def _cached(dispatcher: Any, signature: tuple[Any, ...], name: str, root: Path) -> Any:
+    # A folder per variant: Numba's index is not safe against two writers at once.
+    folder = root / "".join(filter(str.isalnum, name))
+    folder.mkdir(exist_ok=True)
+    users_own, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        dispatcher.enable_caching()
+    finally:
+        numba.config.CACHE_DIR = users_own
+    damaged = False
+    if (folder / "ready").exists():
+        # `compile` would find it too, but first spend a third of a second importing the compiler.
+        try:
+            with global_compiler_lock:
+                if result := dispatcher._cache._load_overload(signature, dispatcher.targetctx):
+                    return result
+        except Exception:  # unpickling a file that was cut short may raise anything
+            damaged = True
+    import filelock
+
+    tell(f"Compiling {name} for this machine. Later runs will skip this.")
+    with filelock.FileLock(folder / "lock"):
+        for file in folder.glob("*/*.nb[ic]") if damaged else ():
+            file.unlink()
+        dispatcher.compile(signature)
+        (folder / "ready").touch()
+    return dispatcher.overloads[signature]
 
 
 @functools.cache

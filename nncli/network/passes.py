@@ -9,6 +9,7 @@ Each works on the first `rows` rows of a workspace, with the weights at `w`.
 
 from nncli.network.activations import activate, times_slope
 from nncli.network.fragments import compiled, inlined
+from nncli.network.lone import FEWEST_INPUTS, lone_unit
 from nncli.network.product import Matrix, product, transposed, zeros
 from nncli.network.simd import Pointer, pointer
 from nncli.network.workspace import Workspace, biases, deltas, links, outputs
@@ -21,7 +22,10 @@ def forward(space: Workspace, w: Pointer, rows: int) -> None:
         inputs, units = space.layers[layer - 1].units, space.layers[layer].units
         u, y, below = deltas(space, layer), outputs(space, layer), outputs(space, layer - 1)
         bias, weights = biases(space, w, layer), links(space, w, layer)
-        product(u, bias, below, weights, rows, inputs, units, plan.lanes)
+        if units == 1 and inputs >= FEWEST_INPUTS:
+            lone_unit(u.data, bias.data, below, weights.data, rows, inputs)
+        else:
+            product(u, bias, below, weights, rows, inputs, units, plan.lanes)
         kind = space.layers[layer].activation
         activate(kind, y.data, u.data, rows, units, plan.lanes, plan.gain, plan.tie)
 

@@ -1,16 +1,25 @@
 """The one matrix product behind every pass: out = start + a·b.
 
-It is the only code that knows how to be fast for each layout: one row, a block of rows, or
-`LANES` models side by side. In all three, each element of `out` adds its terms one by one in the
-order of the inner index. The layouts therefore agree to the last bit, which BLAS cannot promise,
-and a row's output never depends on the rows around it.
+It knows how to be fast for each layout: one row, a block of rows, or `LANES` models side by side.
+In all three, each element of `out` adds its terms one by one in the order of the inner index. The
+layouts therefore agree to the last bit, which BLAS cannot promise, and a row's output never
+depends on the rows around it.
 """
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from nncli.network.fragments import compiled, inlined
-from nncli.network.simd import Pointer, filled, fma, length, load, loader, store, store_first
+from nncli.network.simd import (
+    REGISTER_BYTES,
+    Pointer,
+    filled,
+    fma,
+    length,
+    loader,
+    store,
+    store_first,
+)
 
 LANES = 16
 
@@ -42,14 +51,15 @@ def product(
     out: Matrix, start: Matrix, a: Matrix, b: Matrix, m: int, k: int, n: int, lanes: int
 ) -> None:
     """out (m, n) = start (m, n) + a (m, k) · b (k, n). Only `a` may be a transposed view."""
-    if lanes > 1:
-        _side_by_side(out, start, a, b, m, k, n)
-        return
     # A single column fills no pack, but its transpose does, unless `start` repeats one number.
-    if n == 1 and a.row == 1 and start.row == start.column:
+    if n == 1 and (lanes > 1 or (a.row == 1 and start.row == start.column)):
         out, start, a, b = transposed(out), transposed(start), transposed(b), transposed(a)
         m, n = n, m
-    if m == 1:
+    if lanes > 1 and k == 1:  # given as a constant, it rids the loop of its innermost level
+        _side_by_side(out, start, a, b, m, 1, n)
+    elif lanes > 1:
+        _side_by_side(out, start, a, b, m, k, n)
+    elif m == 1:
         _one_row(out, start, a, b, k, n)
     elif k == 1:
         _outer(out, start, a, b, m, n)
@@ -57,9 +67,10 @@ def product(
         _block(out, start, a, b, m, k, n)
 
 
-_load_narrow = loader(lambda register: register)
-_load_wide = loader(lambda register: 4 * register)
-_load_lanes = loader(lambda register: LANES)
+load_lanes = loader(LANES)
+# One row waits for its own last store, and short packs keep that wait short. A block does not.
+_load_narrow, _load_wide = loader(size=32), loader(size=128)
+_load_single, _load_double = loader(size=REGISTER_BYTES), loader(size=2 * REGISTER_BYTES)
 
 
 def _starter(load: Any) -> Callable[..., Any]:
@@ -71,19 +82,18 @@ def _starter(load: Any) -> Callable[..., Any]:
     return begin
 
 
-_begin, _begin_narrow = _starter(load), _starter(_load_narrow)
-_begin_wide, _begin_lanes = _starter(_load_wide), _starter(_load_lanes)
+_begin_narrow, _begin_wide, _begin_lanes = map(_starter, (_load_narrow, _load_wide, load_lanes))
 
 
-@compiled
+@inlined
 def _side_by_side(out: Matrix, start: Matrix, a: Matrix, b: Matrix, m: int, k: int, n: int) -> None:
     """The definition itself, each number being a pack with one element for each model."""
     for i in range(m):
         for j in range(n):
             total = _begin_lanes(start, i, j)
             for p in range(k):
-                left = _load_lanes(a.data, i * a.row + p * a.column)
-                total = fma(left, _load_lanes(b.data, p * b.row + j * b.column), total)
+                left = load_lanes(a.data, i * a.row + p * a.column)
+                total = fma(left, load_lanes(b.data, p * b.row + j * b.column), total)
             store(out.data, i * out.row + j * out.column, total)
 
 
@@ -122,7 +132,9 @@ def _outer(out: Matrix, start: Matrix, a: Matrix, b: Matrix, m: int, n: int) -> 
             store_first(out.data, i * out.row + j, total, n - j)
 
 
-def _panel(load: Any, begin: Any) -> Callable[..., None]:
+def _panel(load: Any) -> Callable[..., None]:
+    begin = _starter(load)
+
     @inlined
     def panel(
         out: Matrix, start: Matrix, a: Matrix, b: Matrix, m: int, k: int, j: int, n: int
@@ -152,14 +164,14 @@ def _panel(load: Any, begin: Any) -> Callable[..., None]:
     return panel
 
 
-_full_panel, _narrow_panel = _panel(load, _begin), _panel(_load_narrow, _begin_narrow)
+_double_panel, _single_panel = _panel(_load_double), _panel(_load_single)
 
 
 @compiled
 def _block(out: Matrix, start: Matrix, a: Matrix, b: Matrix, m: int, k: int, n: int) -> None:
-    full, narrow = length(load(b.data, 0)), length(_load_narrow(b.data, 0))
-    whole = n - n % full
-    for j in range(0, whole, full):
-        _full_panel(out, start, a, b, m, k, j, full)
-    for j in range(whole, n, narrow):
-        _narrow_panel(out, start, a, b, m, k, j, n - j)
+    double, single = length(_load_double(b.data, 0)), length(_load_single(b.data, 0))
+    whole = n - n % double
+    for j in range(0, whole, double):
+        _double_panel(out, start, a, b, m, k, j, double)
+    for j in range(whole, n, single):
+        _single_panel(out, start, a, b, m, k, j, n - j)

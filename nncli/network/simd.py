@@ -11,10 +11,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-REGISTER_BYTES = 32
+REGISTER_BYTES = 64 if "+avx512f" in codegen.get_host_cpu_features() else 32
 SLACK = 32  # spare elements after a buffer, since a pack may reach past the last one in use
 
 Pack = Any  # these two exist only in compiled code
@@ -149,12 +149,12 @@ def pointer(typing: Any, source: Any, offset: Any) -> Any:
     return types.CPointer(source.dtype)(source, types.intp), emit
 
 
-def loader(count: Callable[[int], int]) -> Any:
-    """A function `load(pointer, offset)` for packs of `count(numbers in a register)` elements."""
+def loader(count: int = 0, size: int = 0) -> Any:
+    """A function `load(pointer, offset)` for packs of `count` elements, or of `size` bytes."""
 
     @intrinsic
     def load(typing: Any, source: Any, offset: Any) -> Any:
-        pack = PackType(source.dtype, count(REGISTER_BYTES * 8 // source.dtype.bitwidth))
+        pack = PackType(source.dtype, count or size * 8 // source.dtype.bitwidth)
 
         def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             vector = context.get_value_type(pack).as_pointer()
@@ -166,13 +166,32 @@ def loader(count: Callable[[int], int]) -> Any:
     return load
 
 
-load = loader(lambda register: 2 * register)
+load = loader(size=64)
 
 
 @intrinsic
 def length(typing: Any, pack: Any) -> Any:
     """The number of elements in a pack, as a constant."""
     return types.intp(pack), lambda context, *_: context.get_constant(types.intp, pack.count)
+
+
+def _first(builder: Any, size: int, count: Any) -> Any:
+    """A mask of `size` elements, true in the first `count`."""
+    places = ir.VectorType(cgutils.int32_t, size)
+    one = builder.insert_element(places(None), builder.trunc(count, places.element), count.type(0))
+    return builder.icmp_signed(
+        "<", places(list(range(size))), builder.shuffle_vector(one, one, places(None))
+    )
+
+
+@intrinsic
+def among_first(typing: Any, like: Any, count: Any) -> Any:
+    """A condition for `where` that holds in the first `count` elements."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _first(builder, like.count, values[1])
+
+    return PackType(types.boolean, like.count)(like, types.intp), emit
 
 
 def _store(builder: Any, address: Any, pack: Any) -> None:
@@ -191,7 +210,9 @@ def store(typing: Any, target: Any, offset: Any, pack: Any) -> Any:
 
 @intrinsic
 def store_first(typing: Any, target: Any, offset: Any, pack: Any, count: Any) -> Any:
-    """Like `store`, for the first `count` elements only. A masked store is slow on AMD."""
+    """Like `store`, for the first `count` elements only."""
+    # Only AVX-512 has a masked store that is fast on every make of processor.
+    has_mask = pack.count * pack.dtype.bitwidth == 8 * REGISTER_BYTES == 512
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address, vector, wanted = builder.gep(values[0], [values[1]]), values[2], values[3]
@@ -200,10 +221,18 @@ def store_first(typing: Any, target: Any, offset: Any, pack: Any, count: Any) ->
             with all_of_it:
                 _store(builder, address, vector)
             with part_of_it:
-                for index in map(wanted.type, range(pack.count - 1)):
-                    with builder.if_then(builder.icmp_signed("<", index, wanted)):
-                        element = builder.extract_element(vector, index)
-                        builder.store(element, builder.gep(address, [index]))
+                (masked if has_mask else one_by_one)(builder, address, vector, wanted)
+
+    def masked(builder: Any, address: Any, vector: Any, wanted: Any) -> None:
+        values = vector, address, cgutils.int32_t(1), _first(builder, pack.count, wanted)
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in values])
+        name = f"llvm.masked.store.v{pack.count}f{pack.dtype.bitwidth}.p0"
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+    def one_by_one(builder: Any, address: Any, vector: Any, wanted: Any) -> None:
+        for index in map(wanted.type, range(pack.count - 1)):
+            with builder.if_then(builder.icmp_signed("<", index, wanted)):
+                builder.store(builder.extract_element(vector, index), builder.gep(address, [index]))
 
     return types.void(target, types.intp, pack, types.intp), emit
 
@@ -224,12 +253,15 @@ def prefetch(typing: Any, source: Any) -> Any:
 
 @intrinsic
 def total(typing: Any, pack: Any) -> Any:
-    """The sum of a pack's elements, taken pair by pair, as a float64."""
+    """The sum of a pack's elements as a float64: one half plus the other, again and again."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        terms = [builder.extract_element(values[0], cgutils.int32_t(k)) for k in range(pack.count)]
-        while half := len(terms) // 2:
-            terms = list(map(builder.fadd, terms[:half], terms[half:]))
-        return context.cast(builder, terms[0], pack.dtype, types.float64)
+        terms = values[0]
+        while half := terms.type.count // 2:
+            places = ir.VectorType(cgutils.int32_t, half)
+            halves = (places(list(range(start, start + half))) for start in (0, half))
+            terms = builder.fadd(*(builder.shuffle_vector(terms, terms, each) for each in halves))
+        result = builder.extract_element(terms, cgutils.int32_t(0))
+        return context.cast(builder, result, pack.dtype, types.float64)
 
     return types.float64(pack), emit

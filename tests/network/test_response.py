@@ -59,11 +59,21 @@ def test_outputs_and_losses_match_numpy(output, loss, precision, tolerance):
         np.testing.assert_allclose(ours, theirs, atol=tolerance)
 
 
-def test_a_row_gets_the_same_bits_alone_as_among_others():
-    network = Network((6, 37, 9, 1), ("tanh", "sigmoid", "linear"))
+@pytest.mark.parametrize("last_hidden", [9, 16, 21])
+def test_a_row_gets_the_same_bits_alone_as_among_others(last_hidden):
+    network = Network((6, 37, last_hidden, 1), ("tanh", "sigmoid", "linear"))
     x, w = plain.random_rows(network, 97).x, plain.random_weights(network)
     alone = np.vstack([respond(network, w, row[None]) for row in x])
     np.testing.assert_array_equal(respond(network, w, x), alone)
+    np.testing.assert_allclose(alone, plain.outputs(network, w, x)[-1], atol=1e-14)
+
+
+def test_a_nan_spoils_only_its_own_row():
+    network = Network((13, 1), ("sigmoid",))
+    x = plain.random_rows(network, 5).x
+    x[2, 0] = np.nan
+    y = respond(network, plain.random_weights(network), x)
+    assert np.isnan(y[:, 0]).tolist() == [False, False, True, False, False]
 
 
 def test_inputs_of_the_wrong_width_are_refused():

@@ -50,6 +50,15 @@ def test_a_lane_gets_the_bits_of_the_same_model_alone(network, name):
         np.testing.assert_array_equal(together.weights(seed), alone.weights())
 
 
+@pytest.mark.parametrize("hidden", [5, 12, 19, 32])
+def test_lanes_get_the_same_bits_in_float32_too(hidden):
+    network = sigmoids(2, hidden, 1)
+    rows, keys = plain.random_rows(network, 21, precision=np.float32), RULES["online"]
+    together = trained(network, rows, seeds=range(LANES), epochs=30, **keys)
+    alone = trained(network, rows, seeds=[LANES - 1], epochs=30, **keys)
+    np.testing.assert_array_equal(together.weights(LANES - 1), alone.weights())
+
+
 @pytest.mark.parametrize("stop", [{"loss": 0.02}, {"accuracy": 1}, {"patience": 20}])
 def test_each_lane_stops_for_itself(stop):
     keys = {"eta": 2.0, "epochs": 900, "stop": stop, "shuffle": True, "validation": XOR}
