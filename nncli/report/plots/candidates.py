@@ -77,7 +77,7 @@ def _solved(figure: Figure, shares: np.ndarray, epochs: np.ndarray, bottom: floa
         axes.bar(range(len(shares)), shares, 0.6, color=style.tint(BLUE, 0.6))
     else:
         axes.stairs(shares, np.arange(len(shares) + 1) - 0.5, fill=True, fc=style.tint(BLUE, 0.6))
-    for place in np.flatnonzero(epochs > 0) if len(shares) <= 6 else ():
+    for place in np.flatnonzero(epochs > 0) if len(shares) <= 6 and np.ptp(epochs) else ():
         style.tag(axes, np.array([place, 0.25]), f"{epochs[place]:,.0f} epochs", 7.5)
     axes.set_yticks([0, 0.5, 1], ["0 %", "50 %", "100 %"])
     axes.set_ylim(0, 1.03)
