@@ -23,14 +23,12 @@ CELLS = st.sampled_from(
 )
 @given(
     changes=st.lists(st.tuples(st.integers(0, 11), st.integers(0, 4), CELLS), max_size=30),
-    copied=st.integers(0, 47),
     seed=st.integers(0, 20),
 )
-def test_changing_test_rows_never_changes_training(task, rows, table, changes, copied, seed):
+def test_changing_test_rows_never_changes_training(task, rows, table, changes, seed):
     rows = [[*row, "7" if at else "fixed"] for at, row in enumerate(rows)]
     keys = {"target": "y" if task == "regression" else "city", "seed": seed, "validation": 0.25}
     before = table(rows, **keys)
-    rows[1 + before.test[0]] = list(rows[1 + np.union1d(before.train, before.validation)[copied]])
     for row, column, cell in changes:
         rows[1 + before.test[row]][column] = cell
     after = table(rows, **keys)
@@ -101,7 +99,9 @@ def test_a_group_stays_on_one_side(rows, table):
 
 
 def test_duplicate_rows_stay_on_one_side(rows, table):
-    for kept, held in sides(table(rows + rows[1:31], validation=0.25)):
+    dataset = table(rows + rows[1:31], validation=0.25)
+    assert sorted([*dataset.train, *dataset.validation, *dataset.test]) == list(range(90))
+    for kept, held in sides(dataset):
         assert len(held)
         assert not set(kept % 60) & set(held % 60)
 

@@ -21,7 +21,11 @@ CONFIGS = {
     **{rule: {"rule": rule} for rule in ("perceptron", "adam", "rprop", "bfgs", "lm")},
     "backprop": {"momentum": 0.9, "jitter": {"inputs": 0.1}},
     "limited-memory": {"rule": "bfgs", "hidden": 60},
-    "association": {"rule": "perceptron", "association": {"kind": "random", "units": 2}, "shuffle": True},
+    "association": {
+        "rule": "perceptron",
+        "association": {"kind": "random", "units": 2},
+        "shuffle": True,
+    },
     "patience": {"rule": "adam", "stop": {"patience": 99}},
     "restarts": {"rule": "rprop", "restarts": 3},
     "grow": {"rule": "bfgs", "grow": {"window": 3}},

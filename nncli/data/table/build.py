@@ -209,20 +209,17 @@ def _notes(cells: Cells, plain: Encoding, roles: Roles, holdout: Holdout) -> lis
 
 
 def _keep_duplicates_together(dataset: Dataset, cells: Cells) -> Dataset:
-    """Moving a repeated test row to the training side would let it change the model, so it goes."""
+    """A row that repeats a training row can test nothing, so it trains too."""
     serial = (columns.ROW_NUMBER, columns.NUMERIC_ID)
     names = [name for name in cells.sheet.columns if dataset.left_out.get(name) not in serial]
     bundles = duplicate_bundles(cells, names, dataset.train)
     if bundles is None:
         return dataset
-    test = dataset.test[~np.isin(bundles[dataset.test], dataset.train)]
-    choice = "Duplicate rows stay on one side of every split."
-    if dropped := len(dataset.test) - len(test):
-        choice = (
-            f"{choice[:-1]}: dropped {counted(dropped, 'test row')} also among the training rows."
-        )
+    repeats = np.isin(bundles[dataset.test], dataset.train)
+    train, test = np.union1d(dataset.train, dataset.test[repeats]), dataset.test[~repeats]
+    choices = [*dataset.choices, "Duplicate rows stay on one side of every split."]
     splitter = replace(dataset.splitter, bundles=bundles)
-    return replace(dataset, test=test, splitter=splitter, choices=[*dataset.choices, choice])
+    return replace(dataset, train=train, test=test, splitter=splitter, choices=choices)
 
 
 def _describe_test(dataset: Dataset, spec: Table, holdout: Holdout) -> None:

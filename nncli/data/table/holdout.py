@@ -1,7 +1,7 @@
 """Which rows of a table are held out for testing, and which must stay together.
 
 The draw depends on the rows' positions, groups and times alone. Nothing else in a test row can
-therefore change which rows train.
+therefore change which rows train, short of making it a copy of one of them.
 """
 
 from dataclasses import dataclass
