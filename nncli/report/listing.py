@@ -34,6 +34,8 @@ def _network(run: dict[str, Any]) -> str:
 
 def _score(run: dict[str, Any]) -> str:
     """The score that says most: on the test rows if there are any."""
+    if run["status"] == "diverged":
+        return "-"
     for part in ("test", "validation", "train"):
         for name in ("accuracy", "rmse", "loss"):
             if isinstance(value := look_up(run, f"{part}.{name}"), float):

@@ -6,6 +6,7 @@ import io
 import itertools
 import os
 import re
+import sys
 import time
 import zipfile
 from collections.abc import Iterator
@@ -22,12 +23,18 @@ _LOCK = ".lock"
 
 
 def runs_folder(given: str | Path | None) -> Path:
-    return Path(given or os.environ.get("NNCLI_RUNS_DIR") or "runs").expanduser()
+    folder = Path(given or os.environ.get("NNCLI_RUNS_DIR") or "runs")
+    try:
+        return folder.expanduser()
+    except RuntimeError:
+        raise UserError(f"There is no home folder for {folder}. Give its full path.") from None
 
 
 def claim(runs_dir: Path, name: str) -> Path:
     """Create `<time>-<name>`. Creation is exclusive, so runs that start together cannot collide."""
     runs_dir.mkdir(parents=True, exist_ok=True)
+    spelling = sys.getfilesystemencoding()  # the locale may lack some of the name's letters
+    name = name.encode(spelling, "replace").decode(spelling)
     stem = time.strftime("%Y%m%d-%H%M%S-") + (
         re.sub(r"[^\w.=+-]+", "-", name)[:50].strip(".-") or "run"
     )

@@ -28,6 +28,11 @@ def test_any_name_gives_a_folder_inside_the_runs_folder(tmp_path, name):
     assert [runs.claim(tmp_path, name)] == list(tmp_path.iterdir())
 
 
+def test_a_folders_name_keeps_to_what_the_locale_can_spell(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.getfilesystemencoding", lambda: "ascii")
+    assert runs.claim(tmp_path, "天気2024").name[15:] == "-2024"
+
+
 def test_a_run_is_found_by_path_folder_name_or_age():
     newer, older, last = made("xor", "2"), made("xor", "1"), made("sine", "3")
     assert [runs.find(run) for run in (older, older.name, "xor", "latest")] == [
