@@ -59,6 +59,7 @@ class _Outlet(io.FileIO):
 def forgive_closed_pipes() -> None:
     """A reader that leaves early, such as `head`, costs neither the run nor a traceback."""
     codecs.register_error("nncli", _spell_out)
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
     sys.stdout = _reopened(sys.stdout, BrokenPipeError)
     sys.stderr = _reopened(sys.stderr, OSError)  # no run should fail for want of its log
 
