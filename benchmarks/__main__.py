@@ -71,7 +71,8 @@ def show(lines: list[tuple[str, Race | Limit | str]], repeats: int) -> None:
     limits = Table("row", "limit", "measured", "at most", "verdict", box=box.MARKDOWN)
     for name, line in lines:
         if isinstance(line, Race):
-            races.add_row(name, *_cells(line), ", ".join(line.faults) or "met")
+            verdict = ", ".join(line.faults) or ("met" if line.target else "as good a fit")
+            races.add_row(name, *_cells(line), verdict)
         elif isinstance(line, Limit):
             amounts = (f"{number:.4g} {line.unit}" for number in (line.value, line.most))
             limits.add_row(name, line.what, *amounts, ", ".join(line.faults) or "met")

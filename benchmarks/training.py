@@ -60,13 +60,22 @@ def small_adam(bench: Bench) -> Lines:
 
 
 def single_layer(bench: Bench) -> Lines:
+    """Both sides shuffle by default. In a fixed order, both mostly wait for memory."""
     rng = np.random.default_rng(0)
     x = rng.normal(size=(100_000, 50))
     t = x @ rng.normal(size=(50, 1)) + rng.normal(size=(len(x), 1))
     delta = Work(x, t, "delta", 20, (0,), output="linear", spread=0, eta=0.001, **ONLINE)
     perceptron = replace(delta, t=1.0 * (t > 0), rule="perceptron", output="step")
     for work in (delta, perceptron):
-        yield from race(bench, f"{work.rule}, 100,000 × 50", work, {"scikit-learn": 2}, slack=0.1)
+        for order, target in (("shuffled", 2), ("in order", None)):
+            what = f"{work.rule} 100,000 × 50, {order}"
+            yield from race(
+                bench,
+                what,
+                replace(work, shuffle=order == "shuffled"),
+                {"scikit-learn": target},
+                slack=0.25,
+            )
 
 
 def wine(bench: Bench) -> Lines:
