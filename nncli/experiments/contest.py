@@ -4,6 +4,7 @@ import hashlib
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from msgspec import structs
 
 from nncli.analysis.criteria import CRITERIA, ROWS_PER_WEIGHT, enough_rows
@@ -33,15 +34,26 @@ class Contest:
         return len(self.plans) * len(self.seeds) * (self.folds or 1)
 
     @property
+    def judged_by_solving(self) -> bool:
+        return self.by == "train" and not (self.config.compare and self.config.compare.metric)
+
+    @property
+    def data_differ(self) -> bool:
+        """Whether the candidates have other targets, and not only other inputs or scales."""
+        first = self.plans[0].dataset
+        return not all(
+            np.array_equal(each.t, first.t, equal_nan=True) for each in _datasets(self.plans)
+        )
+
+    @property
     def digest(self) -> str:
         """The hash of the data, or of all the datasets if they are varied."""
-        datasets = {id(plan.dataset): plan.dataset for plan in self.plans}
-        digests = list(dict.fromkeys(dataset.digest for dataset in datasets.values()))
-        return (
-            digests[0]
-            if len(digests) == 1
-            else hashlib.sha256("".join(digests).encode()).hexdigest()
-        )
+        first, *others = dict.fromkeys(dataset.digest for dataset in _datasets(self.plans))
+        return hashlib.sha256("".join([first, *others]).encode()).hexdigest() if others else first
+
+
+def _datasets(plans: list[Plan]) -> list[Dataset]:
+    return list(dict.fromkeys(plan.dataset for plan in plans))
 
 
 def make_contest(draft: Draft, runs_dir: Any) -> Contest:
@@ -80,8 +92,9 @@ def make_contest(draft: Draft, runs_dir: Any) -> Contest:
     plans = [first, *map(planned, settings[1:])]
     if by == "validation" or any(plan.dataset.has_validation for plan in plans):
         plans = [planned(each, validation=True) for each in settings]  # the same rows for all
-    datasets = {id(plan.dataset): plan.dataset for plan in plans}.values()
-    folds = min(dataset.fold_count(given.folds) for dataset in datasets) if by == "cv" else None
+    folds = (
+        min(dataset.fold_count(given.folds) for dataset in _datasets(plans)) if by == "cv" else None
+    )
     grid.check_count(len(plans) * seeds * (folds or 1) * max(p.config.restarts or 1 for p in plans))
     metric = _criterion(by, given, plans) if by in CRITERIA else _metric(given, plans)
     hidden = varied.pop("hidden", None)
@@ -131,7 +144,7 @@ def _metric(given: Compare, plans: list[Plan]) -> str:
 def _criterion(by: str, given: Compare, plans: list[Plan]) -> str:
     if given.metric:
         raise UserError(f"--by {by} is its own score. Drop --metric.", "compare.metric")
-    if len({(plan.config.loss, id(plan.dataset)) for plan in plans}) > 1:
+    if len({(plan.config.loss, plan.dataset) for plan in plans}) > 1:
         problem = f"{by.upper()} only compares fits to the same data under the same loss"
         raise UserError(f"{problem}. Use --by cv.", "compare.by")
     if not any(p.config.prune or enough_rows(p.dataset.train_rows, p.weights) for p in plans):

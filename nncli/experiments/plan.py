@@ -200,6 +200,8 @@ def _chosen(written: Config, config: Config) -> list[str]:
         "restarts": 1,
         "precision": "float64",
     }
+    if config.epochs == 0:  # nothing is learnt, so how is of no interest
+        values = {key: values[key] for key in values if key not in (*USERS, "rule", "stop")}
     words = []
     for key, value in values.items():
         given = getattr(written, key) if key != "topology" else written.topology or written.hidden

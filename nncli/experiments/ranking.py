@@ -57,64 +57,48 @@ def best_seed(contest: Contest, rows: Rows) -> int:
 def recommend(contest: Contest, candidates: list[Candidate]) -> tuple[int | None, str]:
     """The place of the candidate to use, and why."""
     sign, places = _sign(contest.metric), range(len(candidates))
-
-    def rank(place: int) -> tuple[float, ...]:
-        each = candidates[place]
-        return sign * each["score"]["mean"], each["diverged"], sign * each["score"]["median"]
-
-    def smallest(among: list[int]) -> int:
-        return min(among, key=lambda place: (candidates[place]["weights"], rank(place)))
-
+    ranks = [
+        (sign * c["score"]["mean"], c["diverged"], sign * c["score"]["median"]) for c in candidates
+    ]
+    sizes = [
+        (sum(p.sizes[1:-1]), c["weights"]) for p, c in zip(contest.plans, candidates, strict=True)
+    ]
     if all(each["diverged"] == each["trials"] for each in candidates):
         return None, "Every trial diverged. Try a smaller eta."
-    valid = [place for place in places if not math.isnan(candidates[place]["score"]["mean"])]
-    if not valid:
-        return (
-            None,
-            f"No candidate has a valid {_score_name(contest)}. Try another --by or --metric.",
-        )
-    by_solving = contest.by == "train" and not (
-        contest.config.compare and contest.config.compare.metric
+    if not (valid := [place for place in places if not math.isnan(ranks[place][0])]):
+        return None, f"No candidate has a valid {_score_name(contest)}. Try another --by."
+    lead = "The candidates have different data, so the choice says little. " * contest.data_differ
+    if contest.judged_by_solving:
+        if solved := [place for place in places if is_solved(candidates[place])]:
+            chosen = min(solved, key=lambda p: (sizes[p], -candidates[p]["solved"], ranks[p]))
+            each, why = candidates[chosen], "solved most often"
+            if len(set(sizes)) > 1:
+                why = "the smallest network that at least half of the seeds solve"
+            return chosen, f"{lead}{_label(each)} is {why} ({each['solved']} of {each['trials']})."
+        if candidates[0]["solved"] is not None:
+            lead += "No candidate is solved by half of the seeds. "
+    best = min(valid, key=ranks.__getitem__)
+    error = candidates[best]["score"]["se"]
+    close = [p for p in valid if ranks[p][0] <= ranks[best][0] + error] or [best]
+    chosen = min(close, key=lambda place: (sizes[place], ranks[place]))
+    return chosen, lead + _reason(
+        contest, candidates[chosen], candidates[best], sizes[best] > min(sizes)
     )
-    if by_solving and (solved := [place for place in places if is_solved(candidates[place])]):
-        fewest = candidates[smallest(solved)]["weights"]
-        equals = [place for place in solved if candidates[place]["weights"] == fewest]
-        chosen = min(equals, key=lambda place: (-candidates[place]["solved"], rank(place)))
-        each = candidates[chosen]
-        sizes_differ = len({other["weights"] for other in candidates}) > 1
-        why = (
-            "the smallest network that at least half of the seeds solve"
-            if sizes_differ
-            else "solved most often, and with the lowest loss"
-        )
-        return chosen, f"{_label(each)} is {why} ({each['solved']} of {each['trials']})."
-    best = min(valid, key=rank)
-    mean, error = (candidates[best]["score"][name] for name in ("mean", "se"))
-    reach = sign * mean + (error if math.isfinite(error) else 0)
-    chosen = smallest([p for p in valid if rank(p)[0] <= reach]) if math.isfinite(mean) else best
-    unsolved = by_solving and candidates[best]["solved"] is not None
-    lead = "No candidate is solved by half of the seeds. " * unsolved
-    return chosen, lead + _reason(contest, candidates[chosen], candidates[best])
 
 
-def _reason(contest: Contest, chosen: Candidate, best: Candidate) -> str:
-    def figure(each: Candidate) -> str:
-        mean, error = each["score"]["mean"], each["score"]["se"]
-        return f"{mean:.4g} ± {error:.2g}" if math.isfinite(error) else f"{mean:.4g}"
-
-    score = _score_name(contest)
+def _reason(contest: Contest, chosen: Candidate, best: Candidate, has_smaller: bool) -> str:
+    score, mean, error = _score_name(contest), best["score"]["mean"], best["score"]["se"]
+    figure = f"{mean:.4g} ± {error:.2g}" if math.isfinite(error) else f"{mean:.4g}"
     if chosen["diverged"]:
         return f"Every candidate has trials that diverged, and {_label(chosen)} has the fewest."
     if len(contest.plans) == 1:
-        return f"The {score} is {figure(best)}."
+        return f"The {score} is {figure}."
     if chosen is best:
-        return (
-            f"{_label(best)} has the best {score} ({figure(best)}), "
-            "and no smaller network comes within one standard error."
-        )
+        rivals = ", and no smaller network comes within one standard error" * has_smaller
+        return f"{_label(best)} has the best {score} ({figure}){rivals}."
     return (
         f"{_label(chosen)} is the smallest network whose {score} ({chosen['score']['mean']:.4g}) "
-        f"is within one standard error of the best ({figure(best)}, at {_label(best)})."
+        f"is within one standard error of the best ({figure}, at {_label(best)})."
     )
 
 

@@ -49,9 +49,9 @@ class Stock:
     """The datasets of a sweep. A worker is sent them once, and encodes one fold at a time."""
 
     def __init__(self, datasets: Iterable[Dataset]) -> None:
-        self.datasets = list({id(dataset): dataset for dataset in datasets}.values())
+        self.datasets = list(dict.fromkeys(datasets))
         self.halt = threading.Event()
-        self._places = {id(dataset): place for place, dataset in enumerate(self.datasets)}
+        self._places = {dataset: place for place, dataset in enumerate(self.datasets)}
         self._lock = threading.Lock()
         self._latest: dict[Any, Split] = {}
 
@@ -61,7 +61,7 @@ class Stock:
     def task(self, plan: Plan, candidate: int = 0, **details: Any) -> Task:
         bare: Any = None
         light = replace(plan, dataset=bare, choices=[], notes=[])
-        return Task(light, self._places[id(plan.dataset)], candidate, **details)
+        return Task(light, self._places[plan.dataset], candidate, **details)
 
     def set_up(self, task: Task, seed: int) -> Setup:
         dataset, form = self.datasets[task.dataset], task.plan.form
