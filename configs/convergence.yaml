@@ -1,5 +1,5 @@
 # The convergence theorem: on separable patterns the perceptron stops, and from zero weights it
-# makes at most (R/margin)² mistakes. Bring the clouds closer with dataset.noise=0.7.
+# makes at most (R/margin)² mistakes. Narrow the margin with dataset.noise=0.8.
 #   nncli train configs/convergence.yaml
 rule: perceptron
 dataset: {name: blobs, points: 40, noise: 0.6}

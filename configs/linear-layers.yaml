@@ -7,7 +7,7 @@ activation: linear
 output: linear
 eta: 0.2
 batch: full
-epochs: 3000
+epochs: 400
 stop: {loss: 0.01}
 dataset: xor
 expect:

@@ -8,8 +8,9 @@ dataset: sine
 compare:
   hidden: [1, 6, 30]
   metric: rmse
-  seeds: 10
+  folds: 21 # leave out one point at a time
 expect:
   candidates.0.train_score.median: "> 0.1" # twice the noise
   candidates.2.train_score.median: "< 0.01" # a fifth of it
-  candidates.1.score.median: "< candidates.2.score.median"
+  best.settings.hidden: [6]
+  best.test.rmse: "< 0.05"

@@ -1,10 +1,10 @@
-# How many hidden units for 21 noisy points of 0.5 + 0.4·sin(2πx)? The training error keeps
-# falling with size, and the cross-validated error does not. The test rows are the true curve.
+# How many hidden units for 21 noisy points of 0.5 + 0.4·sin(2πx)? In scores.png the cross-validated
+# error falls, and then rises again. The test rows are the true curve.
 #   nncli compare configs/sine.yaml --hidden 1,2,4,6,12,24
 #   nncli train configs/sine.yaml
 rule: bfgs
 hidden: 4
-output: linear
+decay: 0.0001
 epochs: 300
 dataset: {name: sine, points: 21, noise: 0.05}
 compare:

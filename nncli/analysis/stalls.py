@@ -100,6 +100,8 @@ def _descent_stall(case: Case, y: np.ndarray) -> Note | None:
             "can only draw straight lines. Try rule=backprop hidden=4 activation=sigmoid.",
         )
         return too_simple if _missed_goal(case) or not case.sampled else None
+    if case.is_linear and restraint and not _missed_goal(case):
+        return None  # it has one minimum, which the restraint has moved as it was meant to
     return _rest(case)
 
 

@@ -84,7 +84,8 @@ def perceptron(
             else " (this run is not covered: the theorem is for plain online updates from zero)"
         )
         said.append(
-            f"From zero weights it can make at most (R/margin)² = {bound:,.1f} mistakes{start}."
+            "From zero weights it can make at most "
+            f"(R/margin)² = {round(bound, 1):,.10g} mistakes{start}."
         )
     return values | {"margin": min(margins), "radius": radius, "bound": bound}, said
 

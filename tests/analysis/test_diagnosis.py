@@ -59,6 +59,7 @@ HEALTHY = [
     case("noisy-table", PENGUINS | {"target": "year"}, hidden=0, decay=10),
     case("perceptron-table", PENGUINS, rule="perceptron"),
     case("delta-table", MASS, rule="delta"),
+    case("ridge", "line", rule="delta", batch="full", decay=2),
     case("patience", {"name": "sine", "points": 200}, rule="rprop", stop={"patience": 200}),
     case("pruned", "sine", rule="bfgs", decay=1e-4, prune={}),
     case("grown", "xor", rule="bfgs", grow={}),
