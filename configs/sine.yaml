@@ -1,5 +1,5 @@
-# How many hidden units for 21 noisy points of 0.5 + 0.4·sin(2πx)? In scores.png the cross-validated
-# error falls, and then rises again. The test rows are the true curve.
+# How many hidden units for 21 noisy points of 0.5 + 0.4·sin(2πx)? In scores.png, more than four
+# bring no gain on held-out rows. The test rows are the true curve.
 #   nncli compare configs/sine.yaml --hidden 1,2,4,6,12,24
 #   nncli train configs/sine.yaml
 rule: bfgs
