@@ -54,6 +54,7 @@ def heading(plan: Plan, source: str | None, load_seconds: float) -> dict[str, An
         "data": {
             "rows": dataset.rows,
             "task": dataset.task,
+            "sampled": dataset.sampled,
             "inputs": dataset.inputs,
             "targets": dataset.plain.targets,
             "classes": dataset.plain.classes,

@@ -75,7 +75,7 @@ def recommend(contest: Contest, candidates: list[Candidate]) -> tuple[int | None
             if len(set(sizes)) > 1:
                 why = "the smallest network that at least half of the seeds solve"
             return chosen, f"{lead}{_label(each)} is {why} ({each['solved']} of {each['trials']})."
-        if candidates[0]["solved"] is not None:
+        if candidates[0]["solved"] is not None and not contest.plans[0].dataset.sampled:
             lead += "No candidate is solved by half of the seeds. "
     best = min(valid, key=ranks.__getitem__)
     error = candidates[best]["score"]["se"]

@@ -147,6 +147,8 @@ class Training:
         )
         if stalled and fit.reason() != "patience" and fit.network.hidden[-1] < settings.max_hidden:
             model = Start(fit.network, fit.current_weights(), fit.free, self.seed)
+            if self.setup.encoding.task == "classification":
+                model = grow.loosened(model, str(self.config.rule))
             self.fit = self._fit(grow.with_new_unit(model, bool(self.config.bias)), after=fit)
             self._record("grow", self.fit)
             phase.at_addition = now

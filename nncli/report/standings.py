@@ -56,8 +56,11 @@ def _heading(metrics: Metrics) -> list[Block]:
 
 
 def _counts_solved(metrics: Metrics) -> bool:
-    """Where rows are held out, a perfect fit to the others is no merit."""
-    return metrics["by"] == "train" and any(c["solved"] is not None for c in metrics["candidates"])
+    """Where rows are held out a perfect fit is no merit, and on a sample its lack is no fault."""
+    counts = [each["solved"] for each in metrics["candidates"] if each["solved"] is not None]
+    return metrics["by"] == "train" and (
+        any(counts) if metrics["data"]["sampled"] else bool(counts)
+    )
 
 
 def _candidates(metrics: Metrics, brief: bool) -> list[Block]:
@@ -92,10 +95,14 @@ def _candidates(metrics: Metrics, brief: bool) -> list[Block]:
     columns.append(("", ["*" * (at in styles) for at in range(len(shown))]))
     header, cells = zip(*columns, strict=True)
     table = Table(header, list(zip(*cells, strict=True)), left=(), styles=styles)
-    if len(shown) == len(tried):
-        return [table]
-    rest = f"These are the leading {len(shown)} of {len(tried):,}. 'nncli show RUN | less' has all."
-    return [table, Line(rest, "dim")]
+    remarks = []
+    if by not in _JUDGES and any(each["score"]["mean"] is None for each in shown):
+        remarks.append(f"A dash: {by.upper()} is not valid, as with too few rows for the weights.")
+    if len(shown) < len(tried):
+        remarks.append(
+            f"The leading {len(shown)} of {len(tried):,}. 'nncli show RUN | less' has all."
+        )
+    return [table, *(Line(remark, "dim") for remark in remarks)]
 
 
 def _leaders(tried: list[Metrics], chosen: Any, metrics: Metrics) -> list[Metrics]:

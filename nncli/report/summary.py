@@ -74,8 +74,9 @@ def _outcome(metrics: Metrics) -> Line:
     story = f"Training {ending} ({numbers.duration(metrics['seconds']['train'])})."
     if metrics["epochs"] == 0:
         story = "The weights were scored as they stood, with no training."
-    # Where rows are held out, it is their scores that matter, not a perfect fit to the others.
-    if metrics["solved"] is None or metrics["test"] or metrics["validation"]:
+    # On a sample it is the held-out scores that matter, and an imperfect fit is no failure.
+    moot = metrics["solved"] is None or (metrics["data"]["sampled"] and not metrics["solved"])
+    if moot or metrics["test"] or metrics["validation"]:
         return Line(story)
     return (
         Line(f"Solved. {story}", "green")

@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import jsonschema
 import pytest
 
 from nncli.config.document import parse
@@ -77,7 +78,7 @@ def test_init_writes_every_config_and_overwrites_nothing(cli):
 
 
 def test_the_schema_takes_the_shipped_configs_and_no_slips(cli):
-    checker = pytest.importorskip("jsonschema").Draft202012Validator
+    checker = jsonschema.Draft202012Validator
     schema = cli("schema").json
     checker.check_schema(schema)
     for path in CONFIGS.glob("*.yaml"):

@@ -66,6 +66,15 @@ def test_a_unit_is_added_only_when_the_error_has_stalled():
         assert (loss[epoch - 101] - loss[epoch - 1]) / loss[earlier] < 0.06
 
 
+def test_bfgs_grows_no_further_than_it_must():
+    config = {"dataset": {"name": "parity", "bits": 4}, "rule": "bfgs", "grow": {}}
+    trials = runs.read_rows(nncli.compare(config, seeds=40, plots=False).folder / "trials.csv")
+    seven_units = 7 * 5 + 8
+    assert (
+        sum(row["solved"] == "true" and int(row["weights"]) <= seven_units for row in trials) > 32
+    )
+
+
 def test_a_replay_ends_at_the_saved_model():
     run = nncli.train({"dataset": "xor", "rule": "bfgs", "grow": {}}, plots=False)
     _, frames = replay.frames(run.folder, 10)

@@ -167,8 +167,8 @@ def _values(axes: Axes, plane: Plane, size: float, shades: ScalarMappable) -> En
 def _regions(axes: Axes, plane: Plane) -> None:
     grid = plane.xs, plane.ys
     if len(plane.heights) == 1:
-        # A height of exactly 0 belongs to the second class.
-        lead = np.where(plane.heights[0] == 0, 1e-30, plane.heights[0].clip(-1e30, 1e30))
+        # A height within rounding of 0 belongs to the second class.
+        lead = np.where(abs(plane.heights[0]) < 1e-12, 1e-30, plane.heights[0].clip(-1e30, 1e30))
         strengths = (0.08, 0.16, 0.24) if plane.graded else (0.2,)
         above = (0.4, 0.8, 1e31) if plane.graded else (1e31,)
         levels = [*(-level for level in reversed(above)), 0, *above]

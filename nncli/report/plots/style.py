@@ -179,9 +179,11 @@ def _is_bare(axis: Axis) -> bool:
 def legend(figure: Figure, entries: Entries, top: float = 0.4, right: float | None = None) -> None:
     """A row under the title, or else a column in a right margin of that many inches."""
     width, height = figure.get_size_inches()
-    columns = 1 if right else len(entries) if len(entries) <= 5 else math.ceil(len(entries) / 2)
+    fits = sum(breadth(name) + 6 for _, name in entries) <= 15 * width
+    one_row = len(entries) <= (5 if fits else 3)
+    columns = 1 if right else len(entries) if one_row else math.ceil(len(entries) / 2)
     room = 13.5 * ((right or 0) - 0.4) if right else max(14 * width / columns - 6, 10)
-    if not right and sum(len(name) + 6 for _, name in entries) <= 15 * width:
+    if fits and not right:
         room = 15 * width
     corner = (width - right if right else 0.15) / width, 1 - top / height
     handles = [handle for handle, _ in entries]
