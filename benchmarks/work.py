@@ -54,6 +54,11 @@ class Work:
         """The targets as one column."""
         return self.t.argmax(axis=1) if self.t.shape[1] > 1 else self.t[:, 0]
 
+    @property
+    def threads(self) -> int:
+        """For one fit by a peer. On a small network a second thread only slows them down."""
+        return CORES if self.x.shape[1] * self.hidden[0] > 10_000 else 1
+
     def start(self, hidden: int, seed: int) -> Layers:
         """The weights that nncli starts from, so that every side starts there."""
         rng, sizes = np.random.default_rng(seed), (self.x.shape[1], hidden, self.t.shape[1])

@@ -1,11 +1,11 @@
-"""PyTorch: a plain training loop with the fused Adam, on every core."""
+"""PyTorch: a plain training loop with the fused Adam."""
 
 import time
 
 import numpy as np
 import torch
 
-from benchmarks.work import CORES, Result, Work
+from benchmarks.work import Result, Work
 
 
 def version() -> str:
@@ -13,7 +13,7 @@ def version() -> str:
 
 
 def run(work: Work) -> Result:
-    torch.set_num_threads(CORES)
+    torch.set_num_threads(work.threads)
     torch.manual_seed(0)
     x, labels = torch.tensor(work.x, dtype=torch.float32), torch.tensor(work.labels)
     layers = [_linear(layer) for layer in work.start(*work.fits[0])]

@@ -12,6 +12,7 @@ import sklearn
 from sklearn.linear_model import Perceptron, SGDRegressor
 from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.neural_network import MLPClassifier, MLPRegressor
+from threadpoolctl import threadpool_limits
 
 from benchmarks.work import CORES, Result, Work
 
@@ -26,7 +27,8 @@ def run(work: Work) -> Result:
             return _grid_search(work)
         if work.rule in ("delta", "perceptron"):
             return _linear(work)
-        return _mlp(replace(work, epochs=_iterations_to_goal(work)) if work.goal else work)
+        with threadpool_limits(work.threads):
+            return _mlp(replace(work, epochs=_iterations_to_goal(work)) if work.goal else work)
 
 
 def _seconds_to_fit(model: Any, x: np.ndarray, y: np.ndarray) -> float:
