@@ -17,7 +17,7 @@ from nncli.network.batches import GRADIENT, present, propagate, run
 from nncli.network.fragments import inlined
 from nncli.network.passes import forward
 from nncli.network.problem import TRAIN, Problem
-from nncli.network.simd import pointer
+from nncli.network.simd import fma, length, load, pointer, store
 from nncli.rules.common import RUNNING, UNKNOWN, Pace, after_update, like_weights, pace
 
 
@@ -33,24 +33,25 @@ def start(config: Config, problem: Problem) -> State:
 
 @inlined
 def step(state: State, problem: Problem, first: int, last: int) -> tuple[int, float]:
-    w, g, v, real = problem.w, problem.gradients, state.velocity, problem.w.dtype.type
-    eta, momentum, batch = state.pace.eta, real(state.momentum), state.pace.batch
-    shrink = real(eta * problem.settings.decay / len(problem.sets[TRAIN].x))
+    w, g, v = pointer(problem.w, 0), pointer(problem.gradients, 0), pointer(state.velocity, 0)
+    eta, momentum, batch = state.pace.eta, state.momentum, state.pace.batch
+    shrink = eta * problem.settings.decay / len(problem.sets[TRAIN].x)
     # With no momentum and no decay, a pattern's −η·∂E_p/∂w can go straight into the weights.
     direct = batch == 1 and momentum == 0 and shrink == 0
-    into, by = (pointer(w, 0), -eta) if direct else (pointer(g, 0), 1.0)
+    into, by = (w, -eta) if direct else (g, 1.0)
     for row in range(first, last, batch):
         rows = min(batch, last - row)
         if batch == 1:  # nothing to share with other threads
             present(problem, row, rows)
-            forward(problem.space, pointer(w, 0), rows)
+            forward(problem.space, w, rows)
             propagate(problem, row, rows, into, by, direct)
         else:
             run(problem, GRADIENT, TRAIN, row, row + rows)
         if not direct:
-            rate = real(eta / rows)
-            for k in range(len(w)):
-                change = momentum * v[k] - (rate * g[k] + shrink * w[k])
-                v[k], w[k] = change, w[k] + change
+            for k in range(0, len(problem.w), length(load(w, 0))):
+                weights = load(w, k)
+                change = fma(-eta / rows, load(g, k), fma(-shrink, weights, momentum * load(v, k)))
+                store(v, k, change)
+                store(w, k, weights + change)
         after_update(state.pace, problem)
     return RUNNING, UNKNOWN

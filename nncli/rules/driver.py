@@ -79,7 +79,7 @@ class Fit:
         self.state = rule.start(config, self.problem)
         name, example = rule.__name__.rpartition(".")[2], (*self._arguments(), 0, True)
         self._advance = epochs.KERNELS[rule].variant(name, self.problem.w.dtype, example)
-        cost = (self.network.size + 100) * lanes * (self.network.size if config.rule == "lm" else 1)
+        cost = (self.network.size + 400) * lanes * (self.network.size if config.rule == "lm" else 1)
         self._budget = max(1, int(_SLICE / cost / batch)) * batch
         self._threads = threads_for(self.problem, batch)
 
