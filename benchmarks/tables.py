@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import nncli
-from nncli.experiments.plan import saved_plan
+from nncli.experiments.provenance import saved_plan
 from nncli.network.lesson import class_indices
 
 RESPLIT = {"test": 0.2, "validation": 0}

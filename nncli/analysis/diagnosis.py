@@ -6,7 +6,7 @@ import numpy as np
 
 from nncli.analysis.case import Case, advice, less_restraint
 from nncli.analysis.stalls import stall
-from nncli.config.schema import Stop
+from nncli.config.schema import HEBBIAN, Stop
 from nncli.messages import Note
 from nncli.network.response import layer_outputs
 
@@ -27,7 +27,7 @@ def diagnose(case: Case) -> list[Note]:
     config = case.config
     if case.metrics["status"] == "diverged":
         return [_divergence(case)]
-    if config.rule in ("hebb", "anti-hebb", "instar", "oja") or config.epochs == 0:
+    if config.rule in HEBBIAN or config.epochs == 0:
         return []  # they do not try to reduce the error, so it is no fault if they do not
     *hidden, y = layer_outputs(case.network, case.weights, case.sample.x)
     cause = _unreachable_targets(case) or stall(case, y)

@@ -11,6 +11,7 @@ from nncli.network.network import Network
 from nncli.network.response import respond_and_judge
 
 HIGHER_IS_BETTER = ("r2", "accuracy", "balanced_accuracy", "auc")
+_LISTED_CLASSES = 200
 
 
 class Assessment(NamedTuple):
@@ -68,6 +69,14 @@ def confusion(y: np.ndarray, t: np.ndarray, encoding: Encoding) -> np.ndarray:
 
 def _confusion(truth: np.ndarray, said: np.ndarray, classes: int) -> np.ndarray:
     return np.bincount(truth * classes + said, minlength=classes**2).reshape(classes, classes)
+
+
+def class_report(y: np.ndarray, t: np.ndarray, encoding: Encoding) -> dict[str, Any] | None:
+    """The confusion matrix and each class's scores, unless there are too many to read."""
+    if not (labels := encoding.classes) or len(labels) > _LISTED_CLASSES:
+        return None
+    table = confusion(y, t, encoding)
+    return {"labels": labels, "confusion": table, "per_class": per_class(table, labels)}
 
 
 def per_class(table: np.ndarray, classes: list[str]) -> dict[str, dict[str, Any]]:

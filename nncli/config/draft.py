@@ -19,6 +19,7 @@ from nncli.messages import UserError, suggest
 from nncli.text import decode
 
 IN_MEMORY = "data.parquet"  # the path of a table given as arrays; the run folder gets this file
+_PATH_KEYS = ("dataset.path", "dataset.test", "dataset.validation")
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def draft_of(source: Any) -> Draft:
         return Draft(_anchored(_plain(source), Path.cwd()))
     if not isinstance(source, str | os.PathLike):
         return Draft({"dataset": {"path": IN_MEMORY}}, "table", frame=source)
-    path = Path(source).expanduser()
+    path = Path(os.path.expanduser(source))  # noqa: PTH111  (Path's own raises for an unknown ~user)
     if not path.exists() or path.is_dir():
         nearby = [other.name for other in path.parent.glob("*.*") if other.is_file()]
         advice = suggest(path.name, nearby) if nearby else "'nncli init' writes example configs."
@@ -170,7 +171,7 @@ def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
     """Spell the upper keys as the schema does, and make the paths absolute."""
 
     def absolute(path: str) -> str:
-        return os.path.normpath(folder / Path(path).expanduser())
+        return os.path.normpath(folder / os.path.expanduser(path))  # noqa: PTH111
 
     values = {key_of(key): value for key, value in values.items()}
     if isinstance(name := values.get("dataset"), str):
@@ -185,6 +186,13 @@ def _anchored(values: dict[str, Any], folder: Path) -> dict[str, Any]:
             if isinstance(text := dataset.get(key), str | bool):
                 share = _share(key_of(str(text)))
                 dataset[key] = absolute(str(text)) if share is None else share
+    if isinstance(compare := values.get("compare"), dict) and isinstance(compare.get("vary"), dict):
+        compare["vary"] = {
+            key: [_anchored({"dataset": {key[8:]: v}}, folder)["dataset"][key[8:]] for v in options]
+            if key in _PATH_KEYS and isinstance(options, list)
+            else options
+            for key, options in compare["vary"].items()
+        }
     init = values.get("init")
     if isinstance(init, dict) and isinstance(run := init.get("from"), str):
         init["from"] = absolute(run) if Path(absolute(run), "metrics.json").exists() else run

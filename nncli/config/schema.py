@@ -20,6 +20,7 @@ Rule = Literal[
     "hebb", "anti-hebb", "instar", "oja", "delta", "perceptron",
     "backprop", "adam", "rprop", "bfgs", "lm",
 ]  # fmt: skip
+HEBBIAN = ("hebb", "anti-hebb", "instar", "oja")
 Activation = Literal["sigmoid", "tanh", "relu", "linear", "step"]
 Output = Literal["sigmoid", "tanh", "relu", "linear", "step", "softmax"]
 Loss = Literal["squared", "cross-entropy"]

@@ -42,7 +42,7 @@ class Dataset:
     frame: Any = None  # the table itself, if it came from memory and so has no file
 
     def __post_init__(self) -> None:
-        units = sum(each.width for each in self.plain.inputs) + len(self.plain.classes or self.t.T)
+        units = self.plain.width + len(self.plain.classes or self.t.T)
         check_size(len(self.x), units)
 
     @property
@@ -66,6 +66,10 @@ class Dataset:
         return len(self.validation) > 0
 
     @property
+    def can_cross_validate(self) -> bool:
+        return self.sampled and self.splitter.most_folds(self.train) >= 2
+
+    @property
     def ordered(self) -> bool:
         return self.splitter.ordered
 
@@ -86,6 +90,12 @@ class Dataset:
         digest.update(self.x.ravel().data)
         digest.update(self.t.ravel().data)
         return digest.hexdigest()
+
+    @property
+    def split_digest(self) -> str:
+        """SHA-256 of which rows train, validate and test, and which stay together."""
+        parts = self.train, self.validation, self.test, self.splitter.bundles
+        return hashlib.sha256(b"|".join(part.astype("<i8").tobytes() for part in parts)).hexdigest()
 
     def with_validation(self, fraction: float) -> "Dataset":
         """This dataset with a fraction of its training rows set aside for validation."""

@@ -79,6 +79,11 @@ class Encoding(Struct, frozen=True, kw_only=True, omit_defaults=True):
     reading: Reading = Reading()
 
     @property
+    def width(self) -> int:
+        """The number of input units."""
+        return sum(each.width for each in self.inputs)
+
+    @property
     def input_names(self) -> list[str]:
         return [name for each in self.inputs for name in each.unit_names]
 

@@ -6,8 +6,9 @@ import msgspec
 import numpy as np
 
 from nncli.config.limits import MAX_HESSIAN_WEIGHTS, MAX_TRIALS, MAX_WEIGHTS
+from nncli.config.schema import HEBBIAN
 from nncli.data.labels import label_key
-from nncli.experiments.defaults import HEBBIAN, SINGLE_LAYER
+from nncli.experiments.defaults import SINGLE_LAYER
 from nncli.messages import UserError, suggest
 from nncli.network.network import Network
 
@@ -96,8 +97,8 @@ def _check_size(plan: "Plan") -> None:
             raise UserError(f"{problem}, not {weights:,}. Use {advice}.", key)
     if (config.restarts or 1) > MAX_TRIALS:
         raise UserError(f"the limit is {MAX_TRIALS:,} restarts. Use fewer.", "restarts")
-    if config.decay == "auto" and not plan.dataset.sampled:
-        problem = "decay=auto cross-validates, which means nothing for a complete set of patterns"
+    if config.decay == "auto" and not plan.dataset.can_cross_validate:
+        problem = "decay=auto cross-validates, which takes a sample of many separate rows"
         raise UserError(f"{problem}. Give a number.", "decay")
 
 
@@ -107,8 +108,11 @@ def _check_start(plan: "Plan") -> None:
         raise UserError("'init' takes only one of range, weights and from.", "init")
     if plan.origin is None:
         return
-    names = plan.dataset.plain.input_names
-    if plan.origin.network.sizes != plan.sizes or plan.origin.encoding.input_names != names:
+    ours, theirs = plan.dataset.plain, plan.origin.encoding
+    if ours.classes and theirs.classes and ours.classes != theirs.classes:
+        problem = f"that run has the classes {theirs.classes} and this one {ours.classes}"
+        raise UserError(f"{problem}. They must be the same, and in the same order.", "init.from")
+    if plan.origin.network.sizes != plan.sizes or theirs.input_names != ours.input_names:
         raise UserError(
             f"that run has topology {list(plan.origin.network.sizes)} and this one "
             f"{list(plan.sizes)}; they need the same shape and the same input columns. "

@@ -1,9 +1,10 @@
 """A Dask cluster as a crew. Workers need nncli, but no disk in common with this machine."""
 
 import contextlib
+import logging
 import warnings
 from collections.abc import Iterator
-from concurrent.futures import Executor
+from concurrent.futures import CancelledError, Executor
 from typing import Any
 
 from nncli.experiments.trials import Stock
@@ -21,6 +22,7 @@ def connection(address: str) -> Iterator[Any]:
         raise UserError(
             "--scheduler needs Dask. Install nncli with its extra: pip install '.[cluster]'."
         ) from None
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # failures are raised
     try:
         client = Client(address, timeout=_PATIENCE, set_as_default=False)
     except (OSError, ValueError) as error:
@@ -29,11 +31,11 @@ def connection(address: str) -> Iterator[Any]:
             "and give the address that it prints."
         ) from None
     with client:
-        _check_workers(client)
+        _check_versions(client)
         yield client
 
 
-def _check_workers(client: Any) -> None:
+def _check_versions(client: Any) -> None:
     # Nested, so that it is sent whole and runs even on a worker that has no nncli.
     def version() -> str | None:
         try:
@@ -43,9 +45,10 @@ def _check_workers(client: Any) -> None:
         return __version__
 
     versions = client.run(version)
-    for worker, found in versions.items():
+    named = {f"The worker at {worker}": found for worker, found in versions.items()}
+    for who, found in (named | {"The scheduler": client.run_on_scheduler(version)}).items():
         if found != __version__:
-            raise UserError(_mismatch(f"The worker at {worker}", found, __version__))
+            raise UserError(_mismatch(who, found, __version__))
     if not versions:
         tell(f"Waiting for workers. Start one with: dask worker {client.scheduler.address}")
 
@@ -75,11 +78,15 @@ def _delivered(stock: Stock) -> Stock:
     return stock
 
 
+def _halt(key: str, dask_worker: Any) -> None:
+    """Cancelling does not stop a task that is running, so tell it to stop itself."""
+    dask_worker.data[key].halt.set()
+
+
 @contextlib.contextmanager
 def workers(client: Any, stock: Stock) -> Iterator[tuple[Executor, Any]]:
     """An executor, and the future of the stock."""
     from distributed import KilledWorker
-    from distributed.client import FutureCancelledError
 
     # As a task, unlike scattered data, the stock stays with the scheduler and outlives any worker.
     with warnings.catch_warnings(action="ignore"):
@@ -87,8 +94,9 @@ def workers(client: Any, stock: Stock) -> Iterator[tuple[Executor, Any]]:
     executor = client.get_executor(pure=False)
     try:
         yield _Checked(executor), handle
-    except (KilledWorker, FutureCancelledError, ConnectionError) as error:
-        raise OSError(f"The cluster failed ({error}). 'nncli resume' will carry on.") from None
+    except (KilledWorker, CancelledError, ConnectionError) as error:
+        raise OSError(f"The cluster failed ({error!r}). 'nncli resume' will carry on.") from None
     finally:
-        with contextlib.suppress(Exception):
+        with contextlib.suppress(Exception):  # the cluster may be gone
+            client.run(_halt, handle.key, on_error="ignore", callback_timeout=0.5)
             executor.shutdown(wait=False)

@@ -1,7 +1,6 @@
 """Compare candidates over seeds and folds, recommend one, and refit it into best/."""
 
 import contextlib
-import shutil
 import time
 from collections.abc import Iterator
 from dataclasses import replace
@@ -13,12 +12,13 @@ from msgspec import structs
 from nncli.analysis.criteria import CRITERIA
 from nncli.analysis.scores import HIGHER_IS_BETTER
 from nncli.config.draft import draft_of
+from nncli.cores import cores
 from nncli.experiments import cluster, expect, grid, ranking, signals, train
 from nncli.experiments.contest import Contest, make_contest
 from nncli.experiments.crew import crew_of
 from nncli.experiments.folder import Run, about, begun, heading, save_metrics, stopwatch
 from nncli.experiments.ledger import Ledger
-from nncli.experiments.options import Options, cores
+from nncli.experiments.options import Options
 from nncli.experiments.plan import Plan
 from nncli.experiments.training import rehearse
 from nncli.experiments.trials import Stock
@@ -100,13 +100,7 @@ def connected(options: Options) -> Iterator[Any]:
 
 
 def _first_metrics(contest: Contest, source: str | None, load_seconds: float) -> dict[str, Any]:
-    plans = contest.plans
-    metrics = heading(plans[0], source, load_seconds)
-    metrics["data"]["hash"] = contest.digest
-    notes = dict.fromkeys(note for plan in plans for note in plan.notes)
-    return metrics | {
-        "choices": [c for c in plans[0].choices if all(c in plan.choices for plan in plans)],
-        "notes": [note._asdict() for note in notes],
+    return heading(contest.plans, source, load_seconds) | {
         "by": contest.by,
         "metric": contest.metric,
         "higher_is_better": contest.metric in HIGHER_IS_BETTER,
@@ -204,10 +198,13 @@ def _refit(
 ) -> dict[str, Any]:
     """Train the winner on all the training rows. It alone is scored on the test rows."""
     folder, plan = parent / "best", _seeded(plan, seed)
-    shutil.rmtree(folder, ignore_errors=True)  # what an interrupted refit left
-    folder.mkdir()
-    own = train.first_metrics(plan, metrics["source"], 0.0)
     quiet = replace(options, watcher=Watcher(), check=False)
+    if state := runs.read_state(folder):  # an earlier refit was stopped
+        with runs.held(folder):
+            own = train.reopened(plan, runs.read_metrics(folder))
+            return train.carry_on(folder, plan, stock, own, quiet, state).metrics
+    folder.mkdir(exist_ok=True)
+    own = train.first_metrics(plan, metrics["source"], 0.0)
     with begun(folder, plan.config, plan, own):
         return train.carry_on(folder, plan, stock, own, quiet).metrics
 

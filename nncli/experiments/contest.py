@@ -1,6 +1,5 @@
 """From a config as written to the plan of a comparison: its candidates, folds, seeds and judge."""
 
-import hashlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +12,8 @@ from nncli.config.limits import MAX_HESSIAN_WEIGHTS
 from nncli.config.schema import Compare, Config
 from nncli.data.dataset import Dataset
 from nncli.experiments import defaults, grid
-from nncli.experiments.plan import VALIDATION_SHARE, Plan, load_dataset, make_plan
+from nncli.experiments.plan import VALIDATION_SHARE, Plan, dataset_key, load_dataset, make_plan
+from nncli.experiments.provenance import seen_rows
 from nncli.messages import UserError
 
 DEFAULT_SEEDS = 5
@@ -45,12 +45,6 @@ class Contest:
             np.array_equal(each.t, first.t, equal_nan=True) for each in _datasets(self.plans)
         )
 
-    @property
-    def digest(self) -> str:
-        """The hash of the data, or of all the datasets if they are varied."""
-        first, *others = dict.fromkeys(dataset.digest for dataset in _datasets(self.plans))
-        return hashlib.sha256("".join([first, *others]).encode()).hexdigest() if others else first
-
 
 def _datasets(plans: list[Plan]) -> list[Dataset]:
     return list(dict.fromkeys(plan.dataset for plan in plans))
@@ -65,16 +59,10 @@ def make_contest(draft: Draft, runs_dir: Any) -> Contest:
         candidate = draft.overridden(settings, place=words)
         with candidate.located():
             config = structs.replace(candidate.config(), compare=None, expect=None)
-            key = repr(
-                (
-                    config.dataset,
-                    config.rule in ("oja", "instar") and config.rule,
-                    (config.topology or [0])[-1],
-                )
-            )
+            key = dataset_key(config)
             if key not in loaded:
                 loaded[key] = load_dataset(config, draft.frame)
-            if validation and not loaded[key].has_validation:
+            if validation and config.dataset.validation is None and not loaded[key].has_validation:
                 loaded[key] = loaded[key].with_validation(VALIDATION_SHARE)
             return make_plan(config, loaded[key], runs_dir)
 
@@ -92,10 +80,13 @@ def make_contest(draft: Draft, runs_dir: Any) -> Contest:
     plans = [first, *map(planned, settings[1:])]
     if by == "validation" or any(plan.dataset.has_validation for plan in plans):
         plans = [planned(each, validation=True) for each in settings]  # the same rows for all
+    if by == "validation" and not all(plan.dataset.has_validation for plan in plans):
+        raise UserError("there are no validation rows. Set dataset.validation=0.2.", "compare.by")
     folds = (
         min(dataset.fold_count(given.folds) for dataset in _datasets(plans)) if by == "cv" else None
     )
     grid.check_count(len(plans) * seeds * (folds or 1) * max(p.config.restarts or 1 for p in plans))
+    plans[0].notes.extend(seen_rows(plans[0], folds))
     metric = _criterion(by, given, plans) if by in CRITERIA else _metric(given, plans)
     hidden = varied.pop("hidden", None)
     resolved = structs.replace(
@@ -144,7 +135,10 @@ def _metric(given: Compare, plans: list[Plan]) -> str:
 def _criterion(by: str, given: Compare, plans: list[Plan]) -> str:
     if given.metric:
         raise UserError(f"--by {by} is its own score. Drop --metric.", "compare.metric")
-    if len({(plan.config.loss, plan.dataset) for plan in plans}) > 1:
+    if (
+        len({(plan.config.loss, repr(plan.config.class_weight), plan.dataset) for plan in plans})
+        > 1
+    ):
         problem = f"{by.upper()} only compares fits to the same data under the same loss"
         raise UserError(f"{problem}. Use --by cv.", "compare.by")
     if not any(p.config.prune or enough_rows(p.dataset.train_rows, p.weights) for p in plans):

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from nncli.config.schema import Config, Init, Stop
+from nncli.config.schema import HEBBIAN, Config, Init, Stop
 from nncli.data.dataset import Dataset
 
-HEBBIAN = ("hebb", "anti-hebb", "instar", "oja")
 SINGLE_LAYER = (*HEBBIAN, "delta", "perceptron")
 SECOND_ORDER = ("bfgs", "lm")
 MULTI_LAYER = ("backprop", "adam", "rprop", *SECOND_ORDER)
@@ -35,14 +34,11 @@ _TEXTBOOK_EPOCHS = {
 }
 LARGE_TABLE = 3_000_000  # rows × (inputs + outputs + 30) from which Adam gets there before BFGS
 FEWEST_TO_VALIDATE = 40
-
-
-def _width(dataset: Dataset) -> int:
-    return sum(column.width for column in dataset.plain.inputs)
+_DECAY_UNTRIED = 0.03  # where there are too few rows to choose one
 
 
 def _work(dataset: Dataset) -> int:
-    return dataset.train_rows * (_width(dataset) + len(dataset.plain.classes or ()) + 30)
+    return dataset.train_rows * (dataset.plain.width + len(dataset.plain.classes or ()) + 30)
 
 
 def rule(config: Config, dataset: Dataset) -> Any:
@@ -123,12 +119,13 @@ def others(config: Config, dataset: Dataset) -> dict[str, Any]:
     if not table:
         return values
     if name in SINGLE_LAYER:
-        return values | {"epochs": 100, "eta": float(f"{min(0.01, 0.1 / _width(dataset)):.1g}")}
+        return values | {"epochs": 100, "eta": float(f"{min(0.01, 0.1 / dataset.plain.width):.1g}")}
     values |= {"init": Init(range="auto")}
     if name in SECOND_ORDER:
         stops_early = config.stop is not None and config.stop.patience is not None
+        decay = "auto" if dataset.can_cross_validate else _DECAY_UNTRIED
         return values | {
-            "decay": 0.0 if stops_early else "auto",
+            "decay": 0.0 if stops_early else decay,
             "epochs": 150 if name == "bfgs" else 50,
         }
     if name == "adam":

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from nncli.analysis import scores, theory
+from nncli.analysis import theory
 from nncli.analysis.baselines import baselines
 from nncli.analysis.criteria import CRITERIA, criteria
 from nncli.analysis.diagnosis import Case, diagnose
 from nncli.analysis.importance import importance
-from nncli.config.schema import Builtin
-from nncli.experiments.defaults import HEBBIAN
+from nncli.analysis.scores import class_report
+from nncli.config.schema import HEBBIAN, Builtin
 from nncli.experiments.setup import Setup
 from nncli.experiments.training import Training
 from nncli.network.lesson import Lesson, class_indices, lesson_of
@@ -19,7 +19,7 @@ from nncli.store.model import Model
 
 _NIC_WORK = 2e8  # weights² × rows up to which NIC takes a fraction of a second
 _TRUTH_TABLE_ROWS, _TRUTH_TABLE_UNITS = 32, 16
-_LISTED_WEIGHTS, _LISTED_CLASSES = 200, 200
+_LISTED_WEIGHTS = 200
 
 
 def examine(training: Training, metrics: dict[str, Any]) -> dict[str, Any]:
@@ -98,12 +98,9 @@ def _criteria(training: Training, metrics: dict[str, Any]) -> dict[str, float]:
 
 
 def _classes(model: Model, lesson: Lesson) -> dict[str, Any] | None:
-    labels, (part, rows) = model.encoding.classes, lesson.parts()[-1]
-    if not labels or len(labels) > _LISTED_CLASSES:
-        return None
-    table = scores.confusion(respond(model.network, model.weights, rows.x), rows.t, model.encoding)
-    per_class = scores.per_class(table, labels)
-    return {"part": part, "labels": labels, "confusion": table, "per_class": per_class}
+    part, rows = lesson.parts()[-1]
+    report = class_report(respond(model.network, model.weights, rows.x), rows.t, model.encoding)
+    return report and {"part": part} | report
 
 
 def _importance(model: Model, lesson: Lesson) -> dict[str, Any] | None:

@@ -16,6 +16,7 @@ from collections.abc import Callable
 from typing import Any
 
 from nncli.messages import UserError
+from nncli.store.runs import value_at
 
 Test = Callable[[Any, Any], bool]  # of a value, given all the metrics
 
@@ -55,16 +56,10 @@ def judge(claims: dict[str, Any] | None, metrics: dict[str, Any]) -> list[dict[s
     for key, condition in (claims or {}).items():
         value, met = None, False
         with contextlib.suppress(LookupError, TypeError, ValueError):
-            value = _look_up(metrics, key)
+            value = value_at(metrics, key)
             met = all(test(value, metrics) for test in _tests(key, condition))
         results.append({"key": key, "condition": condition, "value": value, "met": met})
     return results
-
-
-def _look_up(metrics: Any, key: str) -> Any:
-    for step in key.split("."):
-        metrics = metrics[int(step) if isinstance(metrics, list) else step]
-    return metrics
 
 
 def _tests(key: str, condition: Any) -> list[Test]:
@@ -94,7 +89,7 @@ def _operand(word: str, factor: str | None, metrics: dict[str, Any]) -> Any:
     if re.fullmatch(_NUMBER, word):
         value: Any = float(word)
     elif "." in word or word in metrics:
-        value = _look_up(metrics, word)
+        value = value_at(metrics, word)
     else:
         value = _WORDS.get(word, word)
     return value * float(factor) if factor else value

@@ -17,6 +17,7 @@ import numpy as np
 from nncli.config.draft import IN_MEMORY, to_yaml
 from nncli.config.schema import Config
 from nncli.experiments.plan import Plan
+from nncli.experiments.provenance import fingerprint
 from nncli.messages import counted
 from nncli.store import files, runs
 from nncli.store.model import Model, load
@@ -41,9 +42,10 @@ class Run:
         return f"Run('{self.folder}', {self.metrics['status']})"
 
 
-def heading(plan: Plan, source: str | None, load_seconds: float) -> dict[str, Any]:
-    """The metrics that are known before any training."""
-    dataset = plan.dataset
+def heading(plans: list[Plan], source: str | None, load_seconds: float) -> dict[str, Any]:
+    """The metrics that are known before any training, of one plan or of a comparison's."""
+    plan, dataset = plans[0], plans[0].dataset
+    notes = dict.fromkeys(note for each in plans for note in each.notes)
     return {
         "format": FORMAT,
         "run": None,
@@ -59,11 +61,11 @@ def heading(plan: Plan, source: str | None, load_seconds: float) -> dict[str, An
             "targets": dataset.plain.targets,
             "classes": dataset.plain.classes,
             "left_out": dataset.left_out,
-            "hash": dataset.digest,
+            **fingerprint(plans),
         },
         "seconds": {"load": load_seconds, "train": 0.0},
-        "choices": plan.choices,
-        "notes": [note._asdict() for note in plan.notes],
+        "choices": [c for c in plan.choices if all(c in each.choices for each in plans)],
+        "notes": [note._asdict() for note in notes],
         "source": source and str(Path(source).absolute()),
         "versions": {
             "nncli": __version__,

@@ -54,7 +54,11 @@ def spelt(key: str, value: Any) -> str:
 
 
 def cells(settings: dict[str, Any]) -> dict[str, str]:
-    return {key: as_text_cell(spelt(key, value)) for key, value in settings.items()}
+    """A candidate's cells in trials.csv, where `epochs` is the number that a trial took."""
+    headers = {"epochs": "epoch_limit"}
+    return {
+        headers.get(key, key): as_text_cell(spelt(key, value)) for key, value in settings.items()
+    }
 
 
 def _values(key: str, given: Any) -> list[Any]:

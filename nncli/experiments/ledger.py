@@ -1,7 +1,7 @@
 """trials.csv: the trials that have ended, saved as they do and read back to resume."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -31,7 +31,13 @@ class Ledger:
             problem = f"{self._path} is damaged ({error})"
             raise UserError(f"{problem}. Delete it, and resume will repeat the trials.") from None
 
-    def complete(self, crew: Crew, what: str, tasks: Iterable[Task], seen: Any = None) -> None:
+    def complete(
+        self,
+        crew: Crew,
+        what: str,
+        tasks: Iterable[Task],
+        seen: Callable[[Trial], None] | None = None,
+    ) -> None:
         """Run those of the trials that are missing. `seen` is called with each as it ends."""
         missing = [
             replace(t, seeds=tuple(s for s in t.seeds if (t.candidate, t.fold, s) not in self.rows))
@@ -41,17 +47,14 @@ class Ledger:
         saved = len(self.rows)
         try:
             for trials in crew.run(what, missing, done=len(self.rows)):
-                self._enter(trials, seen)
+                for trial in trials:
+                    self.rows[trial.key] = trial.row
+                    if seen:
+                        seen(trial)
                 save()
         finally:
             if len(self.rows) > saved:
                 self._save()
-
-    def _enter(self, trials: list[Trial], seen: Any) -> None:
-        for trial in trials:
-            self.rows[trial.key] = trial.row
-            if seen:
-                seen(trial)
 
     def _save(self) -> None:
         lines = [

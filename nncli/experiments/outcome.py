@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from nncli.analysis.scores import assess
-from nncli.config.schema import Config, Stop
-from nncli.experiments.defaults import HEBBIAN
+from nncli.config.schema import HEBBIAN, Config, Stop
 from nncli.experiments.setup import Setup
 from nncli.network.lesson import Rows
 from nncli.network.network import Network

@@ -2,14 +2,12 @@
 
 import re
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from nncli.config.draft import draft_of
 from nncli.config.schema import Association, Config, Grow, Inline, Prune
 from nncli.data.dataset import Dataset
 from nncli.data.load import load
@@ -43,34 +41,28 @@ class Plan:
         return Network(self.sizes, ()).size
 
 
+def dataset_key(config: Config) -> str:
+    """Configs with the same key load the same dataset."""
+    return repr((config.dataset, _needs_targets(config), _stated_outputs(config)))
+
+
 def load_dataset(config: Config, frame: Any = None) -> Dataset:
-    taught = isinstance(config.dataset, Inline) and config.dataset.targets is not None
-    needs_targets = config.rule != "oja" and (config.rule != "instar" or taught)
-    dataset = load(config.dataset, frame, needs_targets=needs_targets)
+    dataset = load(config.dataset, frame, needs_targets=_needs_targets(config))
     classes = dataset.plain.classes or []
     guessed = len(classes) > 2 and getattr(config.dataset, "task", "") is None
-    one_output = (config.topology or [0])[-1] == 1
-    if guessed and one_output and all(re.fullmatch(r"-?[\d.]+", label) for label in classes):
-        return load(replace(config.dataset, task="regression"), frame)  # whole numbers, not classes
+    numbers = all(re.fullmatch(r"-?[\d.]+", label) for label in classes)
+    if guessed and numbers and _stated_outputs(config) == 1:  # one unit cannot hold these classes
+        return load(replace(config.dataset, task="regression"), frame)
     return dataset
 
 
-def saved_plan(folder: Path, metrics: dict[str, Any]) -> Plan:
-    """The plan of an earlier run, if its data are as they were."""
-    draft = draft_of(folder / "config.yaml")
-    with draft.located():
-        config = draft.config()
-        plan = make_plan(config, load_dataset(config))
-    check_unchanged(folder, metrics, plan.dataset.digest)
-    return plan
+def _needs_targets(config: Config) -> bool:
+    taught = isinstance(config.dataset, Inline) and config.dataset.targets is not None
+    return config.rule != "oja" and (config.rule != "instar" or taught)
 
 
-def check_unchanged(folder: Path, metrics: dict[str, Any], digest: str) -> None:
-    if digest != metrics["data"]["hash"]:
-        raise UserError(
-            f"The data have changed since {folder} began. Put back the file that its config.yaml "
-            f"names, or start a new run, perhaps with init.from={folder}."
-        )
+def _stated_outputs(config: Config) -> int | None:
+    return config.topology[-1] if config.topology and config.topology[-1] != "auto" else None
 
 
 def make_plan(written: Config, dataset: Dataset, runs_dir: Any = None) -> Plan:
@@ -82,20 +74,13 @@ def make_plan(written: Config, dataset: Dataset, runs_dir: Any = None) -> Plan:
         for key in unused
         if getattr(written, key) is not None
     ]
-    config = _filled(
-        replace(config, **dict.fromkeys(unused)), output=defaults.output(config, dataset)
-    )
+    config = replace(config, **dict.fromkeys(unused))
+    config = _filled(config, output=defaults.output(config, dataset))
     config = _filled(config, activation=defaults.activation(config, dataset))
-    classes = len(dataset.plain.classes or ())
-    wants_two = (
-        config.output == "softmax" or (config.topology or [0])[-1] == 2 or dataset.plain.one_of_n
-    )
-    bipolar = dataset.bipolar and config.output in ("tanh", "linear")
-    one_hot = classes > 2 or (classes == 2 and wants_two and (config.topology or [0])[-1] != 1)
+    one_hot = _is_one_hot(config, dataset)
     config = replace(config, hidden=None, topology=_topology(config, dataset, one_hot))
-    config = _filled(
-        config, **{k: v for k, v in defaults.others(config, dataset).items() if k not in unused}
-    )
+    others = defaults.others(config, dataset)
+    config = _filled(config, **{key: others[key] for key in others if key not in unused})
     config = replace(config, stop=defaults.stop(config, dataset))
     if config.stop and config.stop.patience and not dataset.has_validation:
         if config.dataset.validation is not None or not dataset.sampled:
@@ -105,17 +90,20 @@ def make_plan(written: Config, dataset: Dataset, runs_dir: Any = None) -> Plan:
     config = _sections_filled(replace(config, dataset=dataset.spec), dataset)
     if len(config.topology or ()) == 2 and written.activation is None:
         config = replace(config, activation=None)
+    bipolar = dataset.bipolar and config.output in ("tanh", "linear")
     form = Form(str(config.precision), one_hot, bipolar)
-    plan = Plan(
-        config,
-        dataset,
-        form,
-        origin,
-        [*dataset.choices, *_chosen(written, config)],
-        dataset.notes + notes,
-    )
+    choices = [*dataset.choices, *_chosen(written, config)]
+    plan = Plan(config, dataset, form, origin, choices, dataset.notes + notes)
     check_plan(plan)
     return plan
+
+
+def _is_one_hot(config: Config, dataset: Dataset) -> bool:
+    """Whether each class has an output unit. Two classes share one, unless told otherwise."""
+    classes, stated = len(dataset.plain.classes or ()), _stated_outputs(config)
+    if classes != 2:
+        return classes > 2
+    return stated == 2 if stated else config.output == "softmax" or dataset.plain.one_of_n
 
 
 def _filled(section: Any, **values: Any) -> Any:
@@ -135,9 +123,8 @@ def _with_origin(config: Config, runs_dir: Any) -> tuple[Config, models.Model | 
     if config.hidden is None:
         config = _filled(config, topology=list(network.sizes))
     hidden = network.activations[0] if network.hidden else None
-    return _filled(
-        config, activation=hidden, output=network.activations[-1], gain=network.gain
-    ), origin
+    config = _filled(config, activation=hidden, output=network.activations[-1], gain=network.gain)
+    return config, origin
 
 
 def _topology(config: Config, dataset: Dataset, one_hot: bool) -> list[Any]:
@@ -147,16 +134,11 @@ def _topology(config: Config, dataset: Dataset, one_hot: bool) -> list[Any]:
     if "auto" in middle or 0 in middle:
         key = "topology" if config.hidden is None else "hidden"
         raise UserError("each hidden layer needs a size of 1 or more; hidden: 0 means none.", key)
-    inputs = sum(column.width for column in dataset.plain.inputs)
-    outputs = (
-        len(dataset.plain.classes or ())
-        if one_hot
-        else 1
-        if dataset.plain.classes
-        else dataset.t.shape[1]
-    )
+    inputs, outputs = dataset.plain.width, dataset.t.shape[1]
     if dataset.task is None:
-        outputs = 1 if given[-1] == "auto" else int(given[-1])
+        outputs = _stated_outputs(config) or 1
+    elif dataset.plain.classes:
+        outputs = len(dataset.plain.classes) if one_hot else 1
     if given[0] not in ("auto", inputs) or given[-1] not in ("auto", outputs):
         raise UserError(
             f"topology [{', '.join(map(str, given))}] does not fit the data, which has "

@@ -5,16 +5,60 @@ obs         Optimal Brain Surgeon (Hassibi and Stork 1993): cut the weight q of 
             w_q² / (2·[H⁻¹]_qq), and make up for it with Δw = −(w_q / [H⁻¹]_qq)·H⁻¹·e_q
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from nncli.analysis.algebra import one_thread
+from nncli.config.schema import Prune
 from nncli.network.lesson import Rows
 from nncli.network.network import flatten
 from nncli.network.response import layer_outputs
 from nncli.network.surface import Surface
 from nncli.rules.driver import Start
+
+_ATTEMPTS = 8  # links to try, one after another, when cutting the least needed one hurts
+_ONE_BY_ONE = 100  # with more weights than this, a twentieth are cut at a time
+
+
+@dataclass
+class Surgery:
+    """Which cuts to keep, and which to try next. Lower scores are better."""
+
+    standard: float | None = None  # the score to hold
+    count: int = 0  # how many weights the cut on trial takes
+    failures: list[float] = field(default_factory=list)  # the loss after each failed single cut
+    forced: bool = False  # whether the cut on trial is kept, however it turns out
+
+    def accepts(
+        self, settings: Prune, score: float, loss: float, weights: int, task: str | None
+    ) -> bool:
+        """Judge a network after its training: at first the whole one, then each smaller one."""
+        to_a_size = settings.metric is None
+        if self.standard is None:
+            slack = (settings.tolerance or 0) * (abs(score) if settings.metric == "loss" else 1)
+            self.standard = score + slack
+        in_bulk = to_a_size and (self.count > 1 or weights > _ONE_BY_ONE)
+        if score <= self.standard or self.forced or in_bulk:
+            self.failures, self.forced = [], False
+            self.count = weights // 20 if weights > _ONE_BY_ONE else 1
+            if to_a_size:  # only try not to get any worse
+                self.standard = 1.1 * score if task == "regression" else score
+            return True
+        if self.count > 1:
+            self.count //= 2
+        else:
+            self.failures.append(loss)
+        return False
+
+    def next_cut(self, settings: Prune, weights: int) -> tuple[int, int] | None:
+        """The `count` and `skip` of the next cut, or None if pruning is over."""
+        self.count = min(self.count, weights - (settings.weights or 1))
+        exhausted = len(self.failures) >= min(_ATTEMPTS, weights)
+        if self.count <= 0 or (exhausted and settings.metric):
+            return None
+        self.forced = exhausted  # the size must be reached, so repeat the cut that hurt least
+        return self.count, int(np.argmin(self.failures)) if exhausted else len(self.failures)
 
 
 def cut(model: Start, method: str, count: int, skip: int, rows: Rows, decay: float) -> Start:
@@ -37,10 +81,10 @@ def cut(model: Start, method: str, count: int, skip: int, rows: Rows, decay: flo
             weights[alive] -= weights[alive[q]] * column
             inverse -= np.outer(column, inverse[q])  # now the inverse without weight q
             free[alive[q]] = 0
-    return without_idle_units(replace(model, weights=weights * free, free=free))
+    return replace(model, weights=weights * free, free=free)
 
 
-def without_idle_units(model: Start) -> Start:
+def without_idle_units(model: Start, bias: bool) -> Start:
     """Remove hidden units that nothing reads, and those that read nothing and so are constant."""
     assert model.free is not None
     network = model.network
@@ -51,6 +95,8 @@ def without_idle_units(model: Start) -> Start:
             if free[layer][1:, unit].any() and free[layer + 1][1 + unit].any():
                 continue
             shift = constants[layer][0, unit] * weights[layer + 1][1 + unit]
+            if shift.any() and not bias:
+                continue
             weights[layer + 1][0] += shift  # the biases above take over what it contributed
             free[layer + 1][0, shift != 0] = 1
             for matrices in (weights, free):
@@ -60,5 +106,5 @@ def without_idle_units(model: Start) -> Start:
             smaller = Start(
                 replace(network, sizes=sizes), flatten(weights), flatten(free), model.seed
             )
-            return without_idle_units(smaller)
+            return without_idle_units(smaller, bias)
     return model

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from nncli.config.limits import MAX_TRACE
+from nncli.config.schema import HEBBIAN
 from nncli.data.dataset import Dataset
-from nncli.experiments.defaults import HEBBIAN, SINGLE_LAYER
-from nncli.experiments.plan import Plan, saved_plan
+from nncli.experiments.defaults import SINGLE_LAYER
+from nncli.experiments.plan import Plan
+from nncli.experiments.provenance import saved_plan
 from nncli.experiments.setup import Setup, set_up
 from nncli.experiments.training import Training
 from nncli.messages import UserError

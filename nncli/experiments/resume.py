@@ -8,11 +8,13 @@ from msgspec import structs
 
 from nncli.config.draft import draft_of
 from nncli.config.limits import MAX_EPOCHS
+from nncli.cores import cores
 from nncli.experiments import compare, train
 from nncli.experiments.contest import make_contest
 from nncli.experiments.folder import Run, about, save_config, save_metrics
-from nncli.experiments.options import Options, cores
-from nncli.experiments.plan import Plan, check_unchanged, make_plan, saved_plan
+from nncli.experiments.options import Options
+from nncli.experiments.plan import Plan, make_plan
+from nncli.experiments.provenance import check_unchanged, saved_plan
 from nncli.experiments.training import rehearse
 from nncli.experiments.trials import Stock
 from nncli.messages import UserError, tell
@@ -43,12 +45,16 @@ def resume(
         if metrics["status"] == "finished" and epochs is None:
             tell(f"{folder} has already finished. To train it for longer, give --epochs.")
             return Run(folder, metrics)
-        if "candidates" not in metrics:
-            return _resume_run(folder, metrics, epochs, options)
-        if epochs is not None:
-            problem = f"{folder} is a comparison, whose trials all have the same limit"
-            raise UserError(f"{problem}. For more epochs, resume {folder / 'best'}.")
-        return _resume_comparison(folder, metrics, options)
+        is_winner = folder.name == "best" and (folder.parent / "trials.csv").exists()
+        if epochs is not None and (is_winner or "candidates" in metrics):
+            winner = folder if is_winner else folder / "best"
+            raise UserError(
+                "The fits of a comparison all have the same limit. For more epochs, use "
+                f"'nncli train {winner / 'config.yaml'} epochs={epochs}'."
+            )
+        if "candidates" in metrics:
+            return _resume_comparison(folder, metrics, options)
+        return _resume_run(folder, metrics, epochs, options)
 
 
 def _resume_run(folder: Path, metrics: dict[str, Any], epochs: int | None, options: Options) -> Run:
@@ -65,11 +71,11 @@ def _resume_run(folder: Path, metrics: dict[str, Any], epochs: int | None, optio
         )
     stock = Stock([plan.dataset])
     rehearse(stock.set_up(stock.task(plan), 0))
-    metrics |= {"status": "running", "stop_reason": None}
+    options = replace(options, trace=len(metrics.get("trace") or ()))
+    metrics = train.reopened(plan, metrics)
     save_metrics(folder, metrics)
     save_config(folder, plan.config)
     options.watcher.begin(plan.config, about(plan), [])
-    options = replace(options, trace=len(metrics.get("trace") or ()))
     return train.carry_on(folder, plan, stock, metrics, options, state)
 
 
@@ -77,10 +83,10 @@ def _with_epochs(folder: Path, plan: Plan, epochs: int, state: dict[str, Any] | 
     if plan.config.prune:
         problem = f"{folder} is pruned after its epochs, so their number cannot change"
         raise UserError(f"{problem}. Train again with epochs={epochs}, or with init.from.")
-    done = int(state["clock"]["epoch"][0]) + bool(state["clock"]["cursor"][0]) if state else 0
-    if not done <= epochs <= MAX_EPOCHS:
+    done = int(state["clock"]["epoch"][0]) if state else 0
+    if not done < epochs <= MAX_EPOCHS:
         problem = f"--epochs is the new total, and {folder} has done {done:,}"
-        raise UserError(f"{problem}. Give from that to {MAX_EPOCHS:,}.")
+        raise UserError(f"{problem}. Give more than that, up to {MAX_EPOCHS:,}.")
     if state is None and (folder / "trials.csv").exists():
         raise UserError(
             f"{folder} is part of the way through its restarts. Resume it as it is first."
@@ -95,7 +101,7 @@ def _resume_comparison(folder: Path, metrics: dict[str, Any], options: Options) 
     draft = draft_of(folder / "config.yaml")
     with draft.located():
         contest = make_contest(draft, options.runs_dir)
-    check_unchanged(folder, metrics, contest.digest)
+    check_unchanged(folder, metrics, contest.plans)
     stock = compare.stock_of(contest)
     with compare.connected(options) as client:
         metrics["status"] = "running"

@@ -1,6 +1,8 @@
 """Train one model into a run folder."""
 
+import math
 import time
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,7 @@ from typing import Any
 from msgspec import structs
 
 from nncli.config.draft import draft_of
+from nncli.cores import cores
 from nncli.experiments import expect, replay, signals
 from nncli.experiments.crew import Crew, crew_of
 from nncli.experiments.examination import examine
@@ -22,9 +25,10 @@ from nncli.experiments.folder import (
     stopwatch,
 )
 from nncli.experiments.ledger import Ledger
-from nncli.experiments.options import Options, cores
+from nncli.experiments.options import Options
 from nncli.experiments.outcome import outcome_of, verdict
 from nncli.experiments.plan import Plan, load_dataset, make_plan
+from nncli.experiments.provenance import seen_rows
 from nncli.experiments.training import Training, rehearse
 from nncli.experiments.trials import Stock, Trial, merit, restart_seeds
 from nncli.experiments.tuning import tuned
@@ -59,6 +63,7 @@ def train(
     with draft.located():
         written = draft.config()
         plan = make_plan(written, load_dataset(written, draft.frame), runs_dir)
+        plan.notes.extend(seen_rows(plan))
         expect.check_syntax(written.expect if check else None)
         replay.check_trace(plan, trace)
         stock = Stock([plan.dataset])
@@ -74,7 +79,13 @@ def train(
 
 def first_metrics(plan: Plan, source: str | None, load_seconds: float) -> dict[str, Any]:
     unknown = dict.fromkeys(("stop_reason", "train", "validation", "test"))
-    return heading(plan, source, load_seconds) | {"topology": plan.sizes, "epochs": 0} | unknown
+    return heading([plan], source, load_seconds) | {"topology": plan.sizes, "epochs": 0} | unknown
+
+
+def reopened(plan: Plan, metrics: dict[str, Any]) -> dict[str, Any]:
+    """The metrics of a run that goes on, without what described its weights so far."""
+    kept = ("started", "source", "choices", "seconds", "epochs")
+    return first_metrics(plan, None, 0.0) | {key: metrics[key] for key in kept}
 
 
 def carry_on(
@@ -121,6 +132,10 @@ def carry_on(
         if training:
             _save_training(folder, training)
             metrics |= _scores(training)
+        elif not (folder / "model.json").exists():
+            setup = stock.set_up(stock.task(plan), 0)
+            start = setup.start(plan.config.seed or 0)
+            save_model(setup.model(start.network, start.weights, start.free), folder)
         stop.run = save_metrics(
             folder, metrics | {"status": "interrupted", "stop_reason": "signal"}
         )
@@ -132,10 +147,25 @@ def carry_on(
 
 def _with_decay(folder: Path, plan: Plan, crew: Crew, metrics: dict[str, Any]) -> Plan:
     if plan.config.decay == "auto":
-        [plan] = tuned([plan], crew)
+        [plan] = tuned([plan], crew, _keeper(folder, lambda row: (row["heldout_loss"], 0)))
         metrics["choices"] = [*metrics["choices"], plan.choices[-1]]
         save_config(folder, plan.config)
     return plan
+
+
+def _keeper(
+    folder: Path, rank: Callable[[dict[str, Any]], tuple[float, float]]
+) -> Callable[[Trial], None]:
+    """Save the best trial so far, so that a run which is stopped this early has a model."""
+    best = (math.inf, math.inf)
+
+    def keep(trial: Trial) -> None:
+        nonlocal best
+        if trial.model and trial.row["status"] == "finished" and rank(trial.row) < best:
+            best = rank(trial.row)
+            save_model(trial.model, folder)
+
+    return keep
 
 
 def _best_start(folder: Path, plan: Plan, crew: Crew) -> int:
@@ -145,16 +175,8 @@ def _best_start(folder: Path, plan: Plan, crew: Crew) -> int:
         return seeds[0]
     once = replace(plan, config=structs.replace(plan.config, restarts=1))
     ledger = Ledger(folder, [{}])
-    best = min(map(merit, ledger.rows.values()), default=(True,))
-
-    def keep_if_best(trial: Trial) -> None:
-        nonlocal best
-        if merit(trial.row) < best and trial.model:
-            best = merit(trial.row)
-            save_model(trial.model, folder)
-
     task = crew.stock.task(once, seeds=seeds, keep_model=True)
-    ledger.complete(crew, "Restarts", [task], keep_if_best)
+    ledger.complete(crew, "Restarts", [task], _keeper(folder, merit))
     return min(seeds, key=lambda seed: merit(ledger.rows[0, None, seed]))
 
 

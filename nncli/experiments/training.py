@@ -19,9 +19,6 @@ from nncli.rules.driver import Fit, Start
 from nncli.rules.epochs import HISTORY
 from nncli.store.model import Model
 
-_ATTEMPTS = 8  # links to try, one after another, when cutting the least needed one hurts
-_ONE_BY_ONE = 100  # with more weights than this, a twentieth are cut at a time
-
 
 @dataclass
 class Phase:
@@ -31,9 +28,7 @@ class Phase:
     events: list[dict[str, Any]] = field(default_factory=list)  # each addition or cut
     at_addition: float = math.nan  # growth: the loss when the last unit came, and a window ago
     window_ago: float = math.nan
-    standard: float = math.nan  # pruning: the score to hold, lower being better
-    count: int = 0  # how many weights the cut under way takes
-    attempts: list[float] = field(default_factory=list)  # the loss after each failed try at it
+    surgery: prune.Surgery = field(default_factory=prune.Surgery)
 
 
 def rehearse(setup: Setup, curvature: bool = False) -> None:
@@ -94,19 +89,25 @@ class Training:
                 self._next_fit()
 
     def _next_fit(self) -> None:
-        if self.fit.reason() == "diverged" and self.phase.name == "train":
+        """A fit has ended. Start the next, if growth or pruning calls for one."""
+        training = self.phase.name == "train"
+        if training and self.fit.reason() == "diverged":
             self.phase.name = "done"
-        elif self.phase.name == "prune" or not (self.config.grow and self._grow()):
-            self.phase.name = "prune" if self.config.prune and self._prune() else "done"
+            return
+        if training and self.config.grow and self._grow():
+            return
+        self.phase.name = "prune" if self.config.prune and self._prune() else "done"
 
     def extend(self) -> None:
         """Carry on to the config's number of epochs, which may have been raised."""
-        if self.config.prune is None and self.fit.reason() in ("running", "epoch-limit"):
-            if self.config.grow is None:
-                self.fit.allow(self.config.epochs or 0)
-            else:
-                self._open_window()
-            self.phase.name = "train"
+        fit, growth = self.fit, self.config.grow
+        if self.config.prune or fit.reason() not in ("running", "epoch-limit"):
+            return
+        self.phase.name = "train"
+        if growth is None:
+            fit.allow(self.config.epochs or 0)
+        elif not (fit.done and fit.epoch and self._window_end() - fit.epoch == growth.window):
+            self._open_window()  # a window that has just ended is judged first
 
     def _fit(self, start: Start, after: Fit | None = None) -> Fit:
         fit = Fit(self.config, self.setup.lesson, [start], self._history)
@@ -160,40 +161,22 @@ class Training:
 
     def _prune(self) -> bool:
         """Judge the cut that has just been retrained, and start the next if there is one."""
-        settings, phase, lesson = self.config.prune, self.phase, self.setup.lesson
+        settings, surgery, lesson = self.config.prune, self.phase.surgery, self.setup.lesson
         assert settings
         score, loss = self._score(lesson.validation if len(lesson.validation.x) else lesson.train)
-        if self._accepted is None:
-            slack = settings.tolerance or 0
-            phase.standard = score + slack * (abs(score) if settings.metric == "loss" else 1)
-        forced = len(phase.attempts) > 0 and phase.attempts[-1] < 0
-        bulk = settings.metric is None and (phase.count > 1 or self.fit.weight_count > _ONE_BY_ONE)
-        if self._accepted is None or score <= phase.standard or forced or bulk:
+        if surgery.accepts(settings, score, loss, self.fit.weight_count, self.setup.encoding.task):
             if self._accepted:
                 self._record("prune", self.fit)
-            self._accepted, phase.attempts = self.fit, []
-            phase.count = self.fit.weight_count // 20 if self.fit.weight_count > _ONE_BY_ONE else 1
-            if settings.metric is None:  # on the way to a size, only try not to get any worse
-                phase.standard = score + 0.1 * abs(score) * (
-                    self.setup.encoding.task == "regression"
-                )
-        elif phase.count > 1:
-            phase.count //= 2
-        else:
-            phase.attempts.append(loss)
-        last, skip = self._accepted, len(phase.attempts)
-        phase.count = min(phase.count, last.weight_count - (settings.weights or 1))
-        exhausted = skip >= min(_ATTEMPTS, last.weight_count)
-        if phase.count <= 0 or (exhausted and settings.metric):
+            self._accepted = self.fit
+        last = self._accepted or self.fit
+        if (step := surgery.next_cut(settings, last.weight_count)) is None:
             self.fit, self._accepted = last, None
             return False
-        if exhausted:  # the size must be reached, so repeat the cut that hurt least, and keep it
-            skip = int(np.argmin(phase.attempts))
-            phase.attempts.append(-1.0)
         model = Start(last.network, last.weights(), last.free, self.seed)
-        decay = float(self.config.decay or 0)
-        smaller = prune.cut(model, settings.method, phase.count, skip, lesson.train, decay)
-        self.fit = self._fit(smaller, after=last)
+        smaller = prune.cut(
+            model, settings.method, *step, lesson.train, float(self.config.decay or 0)
+        )
+        self.fit = self._fit(prune.without_idle_units(smaller, bool(self.config.bias)), after=last)
         self.fit.allow(last.epoch + (settings.epochs or 0))
         return True
 
@@ -228,5 +211,7 @@ class Training:
                 array[...] = arrays[prefix + name]
             return fit
 
-        self.phase, self.fit = Phase(**json.loads(str(arrays["phase"]))), restored("")
+        phase = json.loads(str(arrays["phase"]))
+        self.phase = Phase(**phase | {"surgery": prune.Surgery(**phase["surgery"])})
+        self.fit = restored("")
         self._accepted = restored("accepted_") if "accepted_sizes" in arrays else None

@@ -94,12 +94,16 @@ def restart_seeds(seed: int, restarts: int | None) -> tuple[int, ...]:
     return tuple(seed + (count << 32) for count in range(restarts or 1))
 
 
-def merit(row: dict[str, Any]) -> tuple[Any, ...]:
-    """Orders the starts of one fit, best first. Pruning and growth make the sizes differ."""
+def merit(row: dict[str, Any]) -> tuple[float, float]:
+    """Orders the starts of one fit, best first: by validation loss if there is one.
+
+    Otherwise the solved come first, the smallest of them if pruning or growth made them differ,
+    and the objective settles the rest.
+    """
     if row["status"] == "diverged":
-        return (True,)
+        return math.inf, math.inf
     size = row["weights"] if row["solved"] else math.inf
-    return False, row.get("validation_loss", size), row["objective"]
+    return row.get("validation_loss", size), row["objective"]
 
 
 def run_task(stock: Stock, task: Task, jobs: int = 1) -> list[Trial]:

@@ -4,22 +4,29 @@ Three decays a factor of ten apart are tried, then more on whichever side is bet
 has a worse one on each side. A parabola through those three gives the answer.
 """
 
+import itertools
 import math
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import replace
 
 from msgspec import structs
 
+from nncli.config.schema import Init
 from nncli.experiments.crew import Crew
 from nncli.experiments.plan import Plan
-from nncli.experiments.trials import Task
+from nncli.experiments.trials import Task, Trial
 
 _FIRST, _LEAST, _MOST = (-1, 0, 1), -5, 3  # as powers of ten, times 0.3
 _ENOUGH_WORK = 16_000_000  # folds × rows × weights; beyond that, some folds are skipped
+_MOST_EPOCHS = 1000
 
 
-def tuned(plans: list[Plan], crew: Crew) -> list[Plan]:
-    """The plans with a number for each decay. It does not depend on their seeds."""
+def tuned(plans: list[Plan], crew: Crew, seen: Callable[[Trial], None] | None = None) -> list[Plan]:
+    """The plans with a number for each decay. It does not depend on their seeds.
+
+    `seen` is called with each trial as it ends, and then the trials carry their models.
+    """
     losses: dict[int, dict[int, float]] = {
         index: {} for index, plan in enumerate(plans) if plan.config.decay == "auto"
     }
@@ -27,9 +34,13 @@ def tuned(plans: list[Plan], crew: Crew) -> list[Plan]:
         tasks = [
             task
             for number, (index, power) in enumerate(wanted)
-            for task in _tasks(plans[index], _decay(power), number, crew)
+            for task in _tasks(plans[index], _decay(power), number, crew, seen is not None)
         ]
-        rows = {t.key: t.row for trials in crew.run("Choosing the decay", tasks) for t in trials}
+        rows = {}
+        for trial in itertools.chain.from_iterable(crew.run("Choosing the decay", tasks)):
+            rows[trial.key] = trial.row
+            if seen:
+                seen(trial)
         totals: dict[int, float] = defaultdict(float)
         for (number, _, _), row in sorted(rows.items()):
             totals[number] += math.inf if row["status"] == "diverged" else row["heldout_loss"]
@@ -45,17 +56,28 @@ def _decay(power: float) -> float:
     return float(f"{0.3 * 10**power:.2g}")
 
 
-def _tasks(plan: Plan, decay: float, number: int, crew: Crew) -> list[Task]:
+def _tasks(plan: Plan, decay: float, number: int, crew: Crew, keep_model: bool) -> list[Task]:
     """A task for each fold in use. In time order, those are the latest."""
     dataset, config = plan.dataset, plan.config
     folds = dataset.fold_count(None)
     work = dataset.train_rows * plan.weights * (plan.weights if config.rule == "lm" else 1)
     used = range(folds)[-math.ceil(_ENOUGH_WORK / work) :]
-    topology = [*plan.sizes[:-2], config.grow.max_hidden, plan.sizes[-1]] if config.grow else None
-    plain = structs.replace(
-        config, decay=decay, restarts=1, prune=None, grow=None, topology=topology or config.topology
+    sizes = (
+        [*plan.sizes[:-2], config.grow.max_hidden, plan.sizes[-1]] if config.grow else plan.sizes
     )
-    task = crew.stock.task(replace(plan, config=plain), number, folds=folds)
+    plain = structs.replace(
+        config,
+        decay=decay,
+        topology=list(sizes),
+        epochs=min(config.epochs or 0, _MOST_EPOCHS),
+        # Given weights may have seen the rows that a fold holds out.
+        init=config.init if config.init and config.init.range is not None else Init(range="auto"),
+        restarts=1,
+        prune=None,
+        grow=None,
+    )
+    fresh = replace(plan, config=plain, origin=None)
+    task = crew.stock.task(fresh, number, folds=folds, keep_model=keep_model)
     return [replace(task, fold=fold, seeds=(fold,)) for fold in used]
 
 

@@ -1,6 +1,5 @@
 """A trained network with its column encoding, and model.json."""
 
-import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -12,6 +11,7 @@ import msgspec
 import numpy as np
 
 from nncli.config.schema import Output
+from nncli.cores import cores
 from nncli.data.encoding import Encoding
 from nncli.messages import UserError, tell
 from nncli.network.lesson import class_indices, rows_of
@@ -24,7 +24,6 @@ if TYPE_CHECKING:
 
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _SHARE = 65_536  # rows for a thread at a time
-_MOST_CLASSES = 200  # in a confusion matrix
 
 
 class Column(NamedTuple):
@@ -71,17 +70,13 @@ class Model:
 
     def evaluate(self, rows: Any, strict: bool = False) -> dict[str, Any]:
         """Scores on rows that have their targets. `classes` has the confusion matrix, if any."""
-        data, labels = self.encoded(rows, strict=strict, labelled=True), self.encoding.classes
+        data = self.encoded(rows, strict=strict, labelled=True)
         assert data.t is not None
 
-        from nncli.analysis.scores import assess, confusion, per_class
+        from nncli.analysis.scores import assess, class_report
 
         y, scores = assess(self.network, self.weights, rows_of(data.x, data.t), self.encoding)
-        classes = None
-        if labels and len(labels) <= _MOST_CLASSES:
-            table = confusion(y, data.t, self.encoding)
-            classes = {"labels": labels, "confusion": table, "per_class": per_class(table, labels)}
-        return dict(files.strict(scores | {"classes": classes}))
+        return dict(files.strict(scores | {"classes": class_report(y, data.t, self.encoding)}))
 
     def check_type(self, type: str | None) -> None:
         if type not in (None, "raw", "class"):
@@ -128,7 +123,7 @@ class Model:
         forward = partial(respond, self.network, self.weights)
         if len(x) <= _SHARE:
             return forward(x)
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
+        with ThreadPoolExecutor(cores()) as pool:
             return np.vstack(list(pool.map(forward, np.split(x, range(_SHARE, len(x), _SHARE)))))
 
     def unscaled(self) -> list[np.ndarray]:
@@ -187,8 +182,8 @@ def save_model(model: Model, folder: Path) -> None:
         )
     ]
     cut = [] if model.free is None else np.flatnonzero(network.to_nnet(model.free) == 0).tolist()
-    about: Any = network.gain, network.tie, network.loss, model.weights.dtype.name
-    content = _File(FORMAT, layers, about[0], about[1], about[2], about[3], cut, model.encoding)
+    about = network.gain, network.tie, network.loss, model.weights.dtype.name
+    content = _File(FORMAT, layers, *about, cut, model.encoding)  # type: ignore[arg-type]
     files.write(folder / "model.json", msgspec.json.encode(content) + b"\n")
 
 

@@ -106,13 +106,21 @@ def listing(runs_dir: Path) -> list[dict[str, Any]]:
     return sorted(found, key=lambda metrics: metrics["started"])
 
 
+def value_at(value: Any, key: str) -> Any:
+    """What a dotted key leads to. A number in it is a place in a list."""
+    while key:
+        step, _, rest = (
+            (key, "", "") if isinstance(value, dict) and key in value else key.partition(".")
+        )
+        value, key = value[int(step) if isinstance(value, list) else step], rest
+    return value
+
+
 def look_up(metrics: dict[str, Any], key: str) -> Any:
     """The value at a dotted key, or None. A comparison also answers for its best model."""
-    for value in (metrics, metrics.get("best")):
+    for values in (metrics, metrics.get("best")):
         with contextlib.suppress(LookupError, TypeError, ValueError):
-            for step in key.split("."):
-                value = value[int(step) if isinstance(value, list) else step]  # type: ignore[index]
-            return value
+            return value_at(values, key)
     return None
 
 

@@ -53,7 +53,7 @@ def test_a_cluster_gives_the_local_trials_even_if_a_worker_dies(workers, table, 
     assert (remote.folder / "trials.csv").read_text() == (local.folder / "trials.csv").read_text()
 
     monkeypatch.setattr(cluster, "__version__", "99.0")
-    with pytest.raises(nncli.UserError, match="this is nncli 99.0. Install the same version"):
+    with pytest.raises(nncli.UserError, match=r"this is nncli 99\.0\. Install the same version"):
         nncli.compare(table, scheduler=address, **options)
 
 

@@ -125,3 +125,10 @@ def test_a_refusal_makes_no_folder(tmp_path, options, words):
     with pytest.raises(nncli.UserError, match=words):
         compare(SINE, **options)
     assert not (tmp_path / "runs").exists()
+
+
+def test_a_varied_limit_is_not_mixed_up_with_the_epochs_taken():
+    run = compare({"dataset": "xor", "stop": {"accuracy": 1}}, vary={"epochs": "10,9000"})
+    trials = pd.read_csv(run.folder / "trials.csv")
+    assert list(trials["epoch_limit"].unique()) == [10, 9000]
+    assert trials["epochs"].max() < 9000

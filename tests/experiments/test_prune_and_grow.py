@@ -30,7 +30,7 @@ def test_removing_idle_units_changes_no_output():
     hidden, top = network.layers(free)
     hidden[1:, 0] = top[2] = 0  # the first unit reads nothing, and nothing reads the second
     weights = rng.normal(size=network.size) * free
-    smaller = prune.without_idle_units(Start(network, weights, free, 0))
+    smaller = prune.without_idle_units(Start(network, weights, free, 0), bias=True)
     assert smaller.network.hidden == (2,)
     np.testing.assert_allclose(
         respond(smaller.network, smaller.weights, x), respond(network, weights, x)
@@ -80,3 +80,9 @@ def test_a_replay_ends_at_the_saved_model():
     _, frames = replay.frames(run.folder, 10)
     assert (frames[0][0], frames[-1][0]) == (0, run.metrics["epochs"])
     assert np.array_equal(frames[-1][2].weights, run.model.weights)
+
+
+def test_pruning_brings_no_bias_back():
+    config = {"rule": "bfgs", "hidden": 6, "bias": False, "epochs": 100, "dataset": "xor"}
+    model = nncli.train(config, prune={"weights": 5}, plots=False).model
+    assert not any(layer[0].any() for layer in model.network.layers(model.weights))

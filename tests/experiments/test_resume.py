@@ -127,3 +127,46 @@ def test_a_folder_of_format_1_opens_predicts_and_resumes(tmp_path):
     again = nncli.train(folder / "config.yaml", plots=False).metrics
     assert (before["format"], before["epochs"], resumed["epochs"]) == (1, 20, 40)
     assert resumed["weight_list"] == pytest.approx(again["weight_list"], rel=1e-6)
+
+
+@pytest.mark.parametrize("name", ["grow", "prune"])
+def test_growth_and_pruning_resume_from_every_pause(name):
+    config = {"dataset": BLOBS, "epochs": 30} | CONFIGS[name]
+    unbroken = content(nncli.train(config, plots=False))
+    for pause in range(1, 9):
+        with pytest.raises(Stopped) as stop:
+            nncli.train(config, plots=False, watcher=Interrupter(pause))
+        assert content(nncli.resume(stop.value.run.folder, plots=False)) == unbroken
+
+
+def test_a_run_stopped_while_choosing_its_decay_has_a_model(table):
+    class Impatient(Watcher):
+        def trials(self, what, done, total):
+            signal.raise_signal(signal.SIGTERM)
+
+    with pytest.raises(Stopped) as stop:
+        nncli.train(table, target="size", plots=False, watcher=Impatient())
+    assert len(stop.value.run.predict(table)) == 120
+    assert content(nncli.resume("latest", plots=False)) == content(
+        nncli.train(table, target="size", plots=False)
+    )
+
+
+def test_a_stopped_resume_keeps_nothing_that_described_the_old_weights(short_slices):
+    nncli.train({"dataset": "xor"}, epochs=30, plots=False)
+    with pytest.raises(Stopped) as stop:
+        nncli.resume("latest", epochs=5000, plots=False, watcher=Interrupter(2))
+    assert stop.value.run.metrics["notes"] == []
+    assert "weight_list" not in stop.value.run.metrics
+
+
+def test_other_groups_count_as_changed_data(tmp_path):
+    def write(groups):
+        lines = [f"{n * 7 % 13},{n * n % 17 / 3},site{n % groups}" for n in range(60)]
+        (tmp_path / "sites.csv").write_text("\n".join(["x,y,site", *lines]))
+
+    write(10)
+    nncli.train("sites.csv", target="y", epochs=3, plots=False, **{"dataset.group": "site"})
+    write(12)
+    with pytest.raises(nncli.UserError, match="data have changed"):
+        nncli.resume("latest", epochs=9)

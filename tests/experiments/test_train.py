@@ -160,3 +160,23 @@ def test_a_key_that_the_rule_ignores_gets_a_note():
     [note] = train(XOR, rule="bfgs").metrics["notes"]
     assert note["code"] == "unused-key"
     assert "'eta'" in note["message"]
+
+
+@pytest.mark.parametrize("rows", [4, 12])
+def test_a_tiny_table_trains_with_the_defaults(rows):
+    x = np.array([[n % 2, n // 2 % 2] for n in range(rows)])
+    assert train((x, x[:, 0] ^ x[:, 1])).metrics["solved"]
+
+
+def test_weights_from_a_run_that_saw_the_test_rows_get_a_note(table):
+    train(table, target="size", hidden=3, name="first")
+    for seed, codes in ((0, []), (1, ["seen-rows"])):
+        notes = train(table, target="size", **{"init.from": "first", "dataset.seed": seed}).metrics[
+            "notes"
+        ]
+        assert [note["code"] for note in notes] == codes
+
+
+def test_a_network_from_an_earlier_run_can_grow(table):
+    train(table, target="size", hidden=1)
+    assert train(table, target="size", grow={}, init={"from": "latest"}).metrics["topology"][1] > 1

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from nncli.config.schema import HEBBIAN
 from nncli.report.pictures import answers, views, weights
 from nncli.report.pictures.evidence import Evidence, drawable, evenly, is_sound
 from nncli.report.plots.shapes import Picture
@@ -56,7 +57,7 @@ def loss(run: Evidence) -> Picture | None:
 
 
 def norm(run: Evidence) -> Picture | None:
-    if run.config.rule not in ("hebb", "anti-hebb", "instar", "oja"):
+    if run.config.rule not in HEBBIAN:
         return None
     shown = evenly(len(run.history["epoch"]), _EPOCHS)
     epochs, norms = run.history["epoch"][shown], drawable(run.history["weight_norm"][shown])
