@@ -96,6 +96,8 @@ def _explained(error: Exception) -> tuple[int, str]:
         problem = " ".join(error.format_message().split())
         command = error.ctx.command_path if error.ctx else "nncli"
         return REFUSED, f"{problem}{'.' * (problem[-1] not in '.?')} See '{command} --help'."
+    if isinstance(error, ConnectionError) and error.errno is None:
+        return FAILED, str(error)
     if isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
         advice = "Check the path, its permissions and the free space."

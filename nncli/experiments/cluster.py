@@ -95,7 +95,8 @@ def workers(client: Any, stock: Stock) -> Iterator[tuple[Executor, Any]]:
     try:
         yield _Checked(executor), handle
     except (KilledWorker, CancelledError, ConnectionError) as error:
-        raise OSError(f"The cluster failed ({error!r}). 'nncli resume' will carry on.") from None
+        problem = f"The cluster failed ({type(error).__name__})"
+        raise ConnectionError(f"{problem}. 'nncli resume' will carry on.") from None
     finally:
         with contextlib.suppress(Exception):  # the cluster may be gone
             client.run(_halt, handle.key, on_error="ignore", callback_timeout=0.5)
