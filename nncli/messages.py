@@ -39,7 +39,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def tell(message: str) -> None:
-    """Say something in passing. The commands print it on stderr; Python callers get a log record."""
+    """Say something in passing: on stderr for the commands, as a log record for Python."""
     import logging
 
     logging.getLogger("nncli").warning("%s", message)

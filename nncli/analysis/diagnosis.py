@@ -161,6 +161,8 @@ def _overfitting(case: Case) -> Note | None:
         and train["loss"] < case.history["train_loss"][best]
     )
     gap, luck = train[score] - held[score], 2 / held["rows"] * (score != "r2")
+    if score == "r2" and held["rows"] < 8:  # the r2 of a few rows says little
+        return None
     if not (gap > 0.2 + luck or (parted and gap > 0.02 + 2 * luck)):
         return None
     config = case.config

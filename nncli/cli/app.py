@@ -89,11 +89,25 @@ def run(arguments: list[str]) -> int:
         log.removeHandler(remarks)
 
 
+def _config_key(option: str) -> str | None:
+    from nncli.config.schema import Config
+
+    key = option.lstrip("-").replace("-", "_")
+    return key if key in Config.__struct_fields__ else None
+
+
 def _explained(error: Exception) -> tuple[int, str]:
     if isinstance(error, UserError):
         return REFUSED, str(error)
     if isinstance(error, UsageError):
         problem = " ".join(error.format_message().split())
+        trains = error.ctx and error.ctx.info_name in ("train", "compare")
+        if (
+            trains
+            and type(error).__name__ == "NoSuchOption"
+            and (key := _config_key(error.option_name))
+        ):
+            return REFUSED, f"There is no option --{key}. It is a config key: write {key}=VALUE."
         command = error.ctx.command_path if error.ctx else "nncli"
         return REFUSED, f"{problem}{'.' * (problem[-1] not in '.?')} See '{command} --help'."
     if isinstance(error, ConnectionError) and error.errno is None:

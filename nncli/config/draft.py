@@ -80,8 +80,10 @@ def draft_of(source: Any) -> Draft:
         return Draft({"dataset": {"path": IN_MEMORY}}, "table", frame=source)
     path = Path(os.path.expanduser(source))  # noqa: PTH111  (Path's own raises for an unknown ~user)
     if not path.exists() or path.is_dir():
-        nearby = [other.name for other in path.parent.glob("*.*") if other.is_file()]
+        nearby = sorted(other.name for other in path.parent.glob("*.*") if other.is_file())
         advice = suggest(path.name, nearby) if nearby else "'nncli init' writes example configs."
+        for meant in (Path(f"{path}.yaml"), path / "config.yaml"):
+            advice = f"Did you mean {meant}?" if meant.is_file() else advice
         problem = "is a folder" if path.is_dir() else "does not exist"
         raise UserError(f"{path} {problem}; give a YAML config or a table. {advice}")
     if path.suffix.lower() not in (".yaml", ".yml"):

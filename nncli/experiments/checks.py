@@ -112,10 +112,10 @@ def _check_start(plan: "Plan") -> None:
     if ours.classes and theirs.classes and ours.classes != theirs.classes:
         problem = f"that run has the classes {theirs.classes} and this one {ours.classes}"
         raise UserError(f"{problem}. They must be the same, and in the same order.", "init.from")
-    if plan.origin.network.sizes != plan.sizes or theirs.input_names != ours.input_names:
-        raise UserError(
-            f"that run has topology {list(plan.origin.network.sizes)} and this one "
-            f"{list(plan.sizes)}; they need the same shape and the same input columns. "
-            "Remove 'topology' and 'hidden'.",
-            "init.from",
-        )
+    if theirs.input_names != ours.input_names:
+        problem = f"that run has the inputs {', '.join(theirs.input_names[:12])}"
+        problem += f" and this one {', '.join(ours.input_names[:12])}"
+        raise UserError(f"{problem}. Name the same, in that order, in dataset.inputs.", "init.from")
+    if plan.origin.network.sizes != plan.sizes:
+        problem = f"that run has topology {list(plan.origin.network.sizes)}, not {list(plan.sizes)}"
+        raise UserError(f"{problem}. Remove 'topology' and 'hidden'.", "init.from")

@@ -71,7 +71,7 @@ def make_contest(draft: Draft, runs_dir: Any) -> Contest:
     seeds = given.seeds or DEFAULT_SEEDS
     grid.check_count(len(settings) * seeds)
     first = planned(settings[0])
-    by = given.by or ("cv" if first.dataset.sampled or given.folds else "train")
+    by = given.by or ("cv" if _is_noisy(first.dataset) or given.folds else "train")
     if given.folds and by != "cv":
         raise UserError(
             f"folds belong to cross-validation, not to --by {by}. Drop one of them.",
@@ -95,6 +95,11 @@ def make_contest(draft: Draft, runs_dir: Any) -> Contest:
     start = written.seed or 0
     config = structs.replace(written, compare=resolved, init=_pinned(written, first))
     return Contest(config, settings, plans, by, metric, folds, tuple(range(start, start + seeds)))
+
+
+def _is_noisy(dataset: Dataset) -> bool:
+    """Whether a close fit to the training rows may be a bad one: not so for a truth table."""
+    return dataset.sampled or (dataset.task == "regression" and dataset.train_rows >= 8)
 
 
 def _pinned(written: Config, plan: Plan) -> Any:

@@ -125,7 +125,7 @@ def others(config: Config, dataset: Dataset) -> dict[str, Any]:
         stops_early = config.stop is not None and config.stop.patience is not None
         decay = "auto" if dataset.can_cross_validate else _DECAY_UNTRIED
         return values | {
-            "decay": 0.0 if stops_early else decay,
+            "decay": 0.0 if stops_early or config.epochs == 0 else decay,
             "epochs": 150 if name == "bfgs" else 50,
         }
     if name == "adam":

@@ -38,6 +38,9 @@ class Run:
     def predict(self, rows: Any, **options: Any) -> np.ndarray:
         return self.model.predict(rows, **options)
 
+    def __fspath__(self) -> str:
+        return str(self.folder)
+
     def __repr__(self) -> str:
         return f"Run('{self.folder}', {self.metrics['status']})"
 

@@ -36,9 +36,12 @@ def check_unchanged(folder: Path, metrics: dict[str, Any], plans: list[Plan]) ->
 def saved_plan(folder: Path, metrics: dict[str, Any]) -> Plan:
     """The plan of an earlier run, if its data are as they were."""
     draft = draft_of(folder / "config.yaml")
-    with draft.located():
-        config = draft.config()
-        plan = make_plan(config, load_dataset(config))
+    try:
+        with draft.located():
+            config = draft.config()
+            plan = make_plan(config, load_dataset(config))
+    except UserError as error:
+        raise UserError(f"{error} If a file has moved, correct its path in config.yaml.") from None
     check_unchanged(folder, metrics, [plan])
     plan.notes.extend(seen_rows(plan))
     return plan

@@ -66,7 +66,8 @@ def recommend(contest: Contest, candidates: list[Candidate]) -> tuple[int | None
     if all(each["diverged"] == each["trials"] for each in candidates):
         return None, "Every trial diverged. Try a smaller eta."
     if not (valid := [place for place in places if not math.isnan(ranks[place][0])]):
-        return None, f"No candidate has a valid {_score_name(contest)}. Try another --by."
+        remedy = "another --by" if contest.by in CRITERIA else "another --metric, or fewer --folds"
+        return None, f"No candidate has a valid {_score_name(contest)}. Try {remedy}."
     lead = "The candidates have different data, so the choice says little. " * contest.data_differ
     if contest.judged_by_solving:
         if solved := [place for place in places if is_solved(candidates[place])]:

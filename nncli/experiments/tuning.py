@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
 from msgspec import structs
 
 from nncli.config.schema import Init
@@ -20,6 +21,7 @@ from nncli.experiments.trials import Task, Trial
 _FIRST, _LEAST, _MOST = (-1, 0, 1), -5, 3  # as powers of ten, times 0.3
 _ENOUGH_WORK = 16_000_000  # folds × rows × weights; beyond that, some folds are skipped
 _MOST_EPOCHS = 1000
+_FEWEST_IN_A_CLASS = 10
 
 
 def tuned(plans: list[Plan], crew: Crew, seen: Callable[[Trial], None] | None = None) -> list[Plan]:
@@ -30,6 +32,7 @@ def tuned(plans: list[Plan], crew: Crew, seen: Callable[[Trial], None] | None = 
     losses: dict[int, dict[int, float]] = {
         index: {} for index, plan in enumerate(plans) if plan.config.decay == "auto"
     }
+    judges = {index: _judge(plans[index]) for index in losses}
     while wanted := [(i, power) for i in losses for power in _next_powers(losses[i])]:
         tasks = [
             task
@@ -43,13 +46,24 @@ def tuned(plans: list[Plan], crew: Crew, seen: Callable[[Trial], None] | None = 
                 seen(trial)
         totals: dict[int, float] = defaultdict(float)
         for (number, _, _), row in sorted(rows.items()):
-            totals[number] += math.inf if row["status"] == "diverged" else row["heldout_loss"]
+            totals[number] += (
+                math.inf if row["status"] == "diverged" else row[judges[wanted[number][0]]]
+            )
         for number, (index, power) in enumerate(wanted):
             losses[index][power] = totals[number]
     return [
         _with_decay(plan, _lowest(losses[i])) if i in losses else plan
         for i, plan in enumerate(plans)
     ]
+
+
+def _judge(plan: Plan) -> str:
+    """A heavily weighted row of a class that its fold has hardly seen would decide the loss."""
+    dataset = plan.dataset
+    if plan.config.class_weight is None:
+        return "heldout_loss"
+    rarest = np.bincount(dataset.plain.class_indices(dataset.t[dataset.train])).min()
+    return "heldout_loss" if rarest >= _FEWEST_IN_A_CLASS else "heldout_mse"
 
 
 def _decay(power: float) -> float:

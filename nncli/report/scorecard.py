@@ -66,7 +66,7 @@ def importance(found: Metrics | None, brief: bool) -> list[Block]:
     rises = list(found["columns"].items())
     shown = rises[:_MOST_COLUMNS] if brief and len(rises) > _MOST_COLUMNS + 1 else rises
     top = max(rise or 0 for _, rise in rises)
-    if top <= 0:
+    if top <= 1e-7:
         return []
     figures = numbers.column((rise for _, rise in shown), like=[top])
     rows = [

@@ -22,7 +22,7 @@ from nncli.version import FORMAT
 if TYPE_CHECKING:
     from nncli.data.apply import Encoded
 
-_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?")
 _SHARE = 65_536  # rows for a thread at a time
 
 
@@ -34,11 +34,15 @@ class Column(NamedTuple):
     labels: list[str] | None = None
 
     def array(self) -> np.ndarray:
-        """Labels that are all whole numbers come back as such, to compare with the user's own."""
+        """Labels that are all numbers or truth values come back so, to compare with the user's."""
         if self.labels is None:
             return self.values
-        whole = all(map(_WHOLE.fullmatch, self.labels))
-        return np.array(self.labels).astype(np.int64 if whole else str)[self.values]
+        labels = np.array(self.labels)
+        if {label.lower() for label in self.labels} == {"false", "true"}:
+            labels = np.char.lower(labels) == "true"
+        elif all(map(_NUMBER.fullmatch, self.labels)):
+            labels = labels.astype(float if "." in "".join(self.labels) else np.int64)
+        return labels[self.values]
 
 
 @dataclass(frozen=True)

@@ -167,7 +167,9 @@ def find(run: str | Path, runs_dir: str | Path | None = None) -> Path:
 
 def model_folder(folder: Path) -> Path:
     """A comparison stands for its best model."""
-    if "candidates" in read_metrics(folder):
+    if "candidates" in (metrics := read_metrics(folder)):
+        if metrics["status"] in ("finished", "diverged") and not metrics.get("best"):
+            raise UserError(f"{folder} chose no model. {metrics.get('recommendation')}")
         folder = folder / "best"
     if not (folder / "model.json").exists():
         raise UserError(f"{folder} has no model yet. Let the run finish, or use 'nncli resume'.")

@@ -138,3 +138,21 @@ def test_the_resolved_settings_load_the_same_dataset(keys, rows, table):
     again = load(dataset.spec)
     assert (again.spec, again.digest) == (dataset.spec, dataset.digest)
     assert again.train.tolist() == dataset.train.tolist()
+
+
+def test_months_as_a_spreadsheet_writes_them_are_dates(rows, table):
+    months = [date(2010 + n // 12, 1 + n % 12, 1).strftime("%b-%y") for n in range(60)]
+    dataset = table([[month, *row] for month, row in zip(["month", *months], rows, strict=True)])
+    assert dataset.test.tolist() == list(range(48, 60))
+
+
+def test_lags_follow_the_dates_however_the_rows_are_sorted(table):
+    days = np.random.default_rng(0).permutation(40).tolist()
+    series = [["day", "y"], *([str(date(2024, 1, 1) + timedelta(n)), n * n] for n in days)]
+    train = table(series, lags=1, scale="none").split(Form()).train
+    assert np.array_equal(np.sqrt(train.t), np.sqrt(train.x) + 1)
+
+
+def test_consecutive_ages_are_no_row_numbers(table):
+    rows = [["age", "n", "other", "y"], *([20 + n, 1 + n, n * 7 % 11, n / 3] for n in range(50))]
+    assert table(rows).left_out == {"n": "row number"}

@@ -180,3 +180,20 @@ def test_weights_from_a_run_that_saw_the_test_rows_get_a_note(table):
 def test_a_network_from_an_earlier_run_can_grow(table):
     train(table, target="size", hidden=1)
     assert train(table, target="size", grow={}, init={"from": "latest"}).metrics["topology"][1] > 1
+
+
+def test_class_weights_survive_a_class_of_two_rows():
+    x = np.random.default_rng(0).normal(size=(200, 2))
+    y = np.where(np.arange(200) < 2, 2, x[:, 0] > 0)
+    assert train((x, y), class_weight="balanced").metrics["test"]["accuracy"] > 0.85
+
+
+@pytest.mark.parametrize("kind", [int, float, bool, str])
+def test_labels_come_back_as_they_were_given(kind):
+    x = np.linspace(-1, 1, 30)[:, None] ** 3
+    y = (
+        (x[:, 0] > 0).astype(int).astype(kind)
+        if kind is not str
+        else np.where(x[:, 0] > 0, "b", "a")
+    )
+    assert np.array_equal(nncli.load(train((x, y), hidden=0, decay=0)).predict(x[::4]), y[::4])

@@ -76,12 +76,14 @@ def _unfit_numbers(cells: Cells, name: str, rows: np.ndarray) -> str | None:
         return "constant"
     if (known[:100] % 1).any():
         return None
-    if len(known) == len(rows) >= 8 and np.ptp(values - rows) == 0:
-        return ROW_NUMBER
     # R and pandas write row numbers under a blank name, which has become "1" here.
     is_id = _ID_NAME.search(name) or (
         cells.sheet.named and name == "1" == next(iter(cells.sheet.columns))
     )
+    if len(known) == len(rows) >= 8 and np.ptp(values - rows) == 0:
+        # A short run that begins like an age or a dose, at 20 say, is more likely a measurement.
+        is_measured = 1 < values[0] - rows[0] < 200 and len(cells.sheet) <= 100
+        return None if is_measured and not is_id else ROW_NUMBER
     return NUMERIC_ID if is_id and len(np.unique(known)) > 0.9 * len(known) else None
 
 

@@ -34,7 +34,7 @@ def hold_out(cells: Cells, spec: Table, roles: Roles) -> Holdout:
     rows = np.arange(len(cells.sheet))
     time = roles.time
     if spec.time is None and roles.group is None:
-        time = find_time(cells, roles.targets)
+        time = find_time(cells, roles.targets, in_any_order=spec.lags is not None)
     # With groups, a series is tested on other groups unless the user asks for time order.
     is_series = spec.lags is not None and roles.group is None
     ordered = time is not None or spec.time is True or is_series
@@ -44,7 +44,7 @@ def hold_out(cells: Cells, spec: Table, roles: Roles) -> Holdout:
         manner = f"the latest by '{time}'" if time else "the last in the file"
     if roles.group:
         bundles = _group_bundles(cells, roles.group, bundles)
-        manner = f"whole groups of '{roles.group}', {manner}"
+        manner = f"whole groups of '{roles.group}', " + ("the last to begin" if ordered else manner)
 
     share = 0.0 if isinstance(spec.test, str) else spec.test
     if share is None:

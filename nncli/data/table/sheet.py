@@ -71,7 +71,8 @@ class Sheet:
                     key=key,
                 )
             if not column.strip().isdecimal():
-                raise UserError(f"{self.origin} has no column '{column}'. {self.hint(column)}", key)
+                hint = f"For several, write [{column}]." if "," in column else self.hint(column)
+                raise UserError(f"{self.origin} has no column '{column}'. {hint}", key)
         if not 1 <= int(column) <= len(names):
             if str(column) in self.columns:  # such as a year, which YAML reads as a number
                 return str(column)

@@ -38,8 +38,11 @@ def is_date(cells: Cells, name: str, rows: np.ndarray) -> bool:
     return clocks.sum() >= 0.9 * len(sample) or bool(_readings(sample))
 
 
-def find_time(cells: Cells, targets: list[str]) -> str | None:
-    """The first column of dates or years that the rows follow, forwards or backwards."""
+def find_time(cells: Cells, targets: list[str], in_any_order: bool = False) -> str | None:
+    """The first column of dates or years that the rows follow, forwards or backwards.
+
+    `in_any_order` also takes one that they do not follow, if each row has a time of its own.
+    """
     for name, column in cells.sheet.columns.items():
         if name in targets:
             continue
@@ -51,7 +54,8 @@ def find_time(cells: Cells, targets: list[str]) -> str | None:
         for each in candidates:
             known = each[~np.isnan(each)]
             is_rich = len(known) > len(each) / 2 and len(np.unique(known)) >= FEWEST_TIMES
-            if is_rich and _orderliness(each) >= 0.95:
+            orders = in_any_order and len(np.unique(known)) == len(each)
+            if is_rich and (orders or _orderliness(each) >= 0.95):
                 return name
     return None
 
@@ -115,7 +119,12 @@ def _readings(text: pl.Series) -> list[np.ndarray]:
     date = date.str.replace_all(r"[-/.年月日, ]+", "-").str.strip_chars("-")
     # Polars would take 03 as a whole year, so the length of the year picks the formats.
     style = "%Y" if date.str.contains(r"\d{4}").sum() >= needed else "%y"
-    parsed = [date.str.to_date(each, strict=False) for each in FORMATS if style in each]
+    parsed = [
+        dates.str.to_date(each if "%d" in each else f"{each}-%d", strict=False)
+        for each in FORMATS
+        if style in each
+        for dates in [date if "%d" in each else date + "-1"]  # a month stands for its first day
+    ]
     most = max(needed, *(each.count() for each in parsed))
     days = [each.cast(pl.Int32).to_numpy() for each in parsed if each.count() >= most]
     return [each + (hour + minute / 60 + second / 3600) / 24 for each in days]
