@@ -27,6 +27,7 @@ from nncli.rules.vectors import combine, copy, dot
 PAIRS = 24
 ENOUGH_DESCENT, ENOUGH_CURVATURE = 1e-4, 0.9  # Wolfe's two conditions on a step
 MOST_TRIES = 40
+HOPE = 3.0
 
 
 class State(NamedTuple):
@@ -41,7 +42,7 @@ def start(config: Config, problem: Problem) -> State:
     size = problem.space.plan["weights"]
     dense = size <= min(max(160, len(problem.sets[TRAIN].x) // 4), 400)
     memory = buffer(size * len(problem.w) if dense else 2 * PAIRS * len(problem.w), problem.w.dtype)
-    now = record(objective=math.nan, loss=math.nan, pairs=0)
+    now = record(objective=math.nan, loss=math.nan, gain=0.0, pairs=0)
     return State(int(size * dense), memory, np.zeros((PAIRS, 2)), like_weights(problem, 6), now)
 
 
@@ -68,6 +69,10 @@ def step(state: State, problem: Problem, first: int, last: int) -> tuple[int, fl
         slope = dot(g, d, n)
         if slope < 0:
             first_try = 1.0 if now.pairs else min(1.0, 1 / math.sqrt(-slope))
+            if now.pairs and state.size:
+                # Until H has learnt its scale, a whole step is far too long. Hope instead for a
+                # little more than the last iteration gained (Fletcher 1987).
+                first_try = min(1.0, HOPE * now.gain / -slope)
             distance, objective, loss = _search(problem, origin, d, now.objective, slope, first_try)
             if distance > 0:
                 break
@@ -75,7 +80,7 @@ def step(state: State, problem: Problem, first: int, last: int) -> tuple[int, fl
             copy(w, origin, n)
             return CONVERGED, now.loss
         now.pairs = 0
-    now.objective, now.loss = objective, loss
+    now.gain, now.objective, now.loss = now.objective - objective, objective, loss
     combine(s, distance, d, 0.0, d, n)
     combine(y, 1.0, new_g, -1.0, g, n)
     copy(g, new_g, n)
