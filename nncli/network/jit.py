@@ -94,9 +94,8 @@ def _cache_folder() -> Path | None:
     Numba by itself would miss a change to a function that a kernel calls in another file.
     """
     package = Path(__file__).parent.parent
-    key = hashlib.sha256(
-        f"{sys.version} {numba.__version__} {llvmlite.binding.get_host_cpu_name()}".encode()
-    )
+    processor = llvmlite.binding.get_host_cpu_name(), numba.config.CPU_FEATURES
+    key = hashlib.sha256(f"{sys.version} {numba.__version__} {processor}".encode())
     for source in sorted([*package.glob("network/*.py"), *package.glob("rules/*.py")]):
         key.update(f"{source} {source.stat().st_mtime_ns} {source.stat().st_size}".encode())
     with contextlib.suppress(OSError, RuntimeError):  # RuntimeError: there is no home folder

@@ -11,10 +11,11 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, codegen
+from numba.core import cgutils, codegen, config
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-REGISTER_BYTES = 64 if "+avx512f" in codegen.get_host_cpu_features() else 32
+_FEATURES = codegen.get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
+REGISTER_BYTES = 64 if "+avx512f" in _FEATURES else 32
 SLACK = 32  # spare elements after a buffer, since a pack may reach past the last one in use
 
 Pack = Any  # these two exist only in compiled code
