@@ -17,7 +17,7 @@ from nncli.data.patterns import Form, Patterns, Split
 from nncli.data.splits import VALIDATION, Splitter
 from nncli.messages import Note, UserError
 
-DEFAULT_FOLDS = 5
+FEW_ROWS = 50  # with fewer, a fifth of them is too much for a fit to do without
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -119,7 +119,7 @@ class Dataset:
         return self._encode(self.train, self.test, form)
 
     def fold_count(self, k: int | None) -> int:
-        """k if the training rows allow that many folds; by default five, or all they allow."""
+        """k if the training rows allow that many folds; by default five, or ten for few rows."""
         most = self.splitter.most_folds(self.train)
         if most < 2:
             raise UserError(
@@ -133,7 +133,7 @@ class Dataset:
                 f"Choose from 2 to {most}.",
                 key="compare.folds",
             )
-        return k or min(DEFAULT_FOLDS, most)
+        return k or min(10 if self.train_rows < FEW_ROWS else 5, most)
 
     def fold(self, k: int, index: int, form: Form) -> Split:
         """Fold `index` (from 0) of the training rows. The test rows play no part."""

@@ -78,7 +78,7 @@ def test_all_candidates_get_the_same_rows(table):
 def test_a_diverging_candidate_is_the_worst_and_ends_nothing():
     config = {"rule": "delta", "epochs": 200, "dataset": "line"}
     metrics = compare(config, vary={"eta": "9,0.1"}).metrics
-    assert [each["diverged"] for each in metrics["candidates"]] == [25, 0]
+    assert [each["diverged"] for each in metrics["candidates"]] == [50, 0]
     assert (metrics["status"], metrics["best"]["settings"]) == ("finished", {"eta": 0.1})
     hopeless = compare(config, vary={"eta": [9, 20]}).metrics
     assert (hopeless["status"], hopeless["best"]) == ("diverged", None)

@@ -1,0 +1,43 @@
+"""The manual stays true to the product."""
+
+import re
+import typing
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from nncli.config import limits, schema
+from nncli.config.draft import draft_of
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+REFERENCE = (ROOT / "docs/config.md").read_text(encoding="utf-8")
+SECTIONS = ("Config", "Init", "Stop", "Jitter", "Association", "Prune", "Grow", "Compare")
+
+
+@pytest.mark.parametrize("section", SECTIONS)
+def test_the_reference_names_every_key(section):
+    for field in msgspec.structs.fields(getattr(schema, section)):
+        assert re.search(rf"[`{{ .]{field.encode_name}[`:]", REFERENCE), field.encode_name
+
+
+def test_the_reference_names_every_choice_and_limit():
+    for choices in (schema.Rule, schema.Output, schema.Loss, schema.Judge, schema.Metric):
+        assert [word for word in typing.get_args(choices) if f"`{word}`" not in REFERENCE] == []
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    sizes = [size for name, size in vars(limits).items() if name.startswith("MAX_")]
+    assert [size for size in sizes if f"{size:,}" not in manual] == []
+
+
+def test_the_references_example_loads(tmp_path):
+    (tmp_path / "all.yaml").write_text("".join(re.findall(r"```yaml\n(.*?)```", REFERENCE, re.S)))
+    assert len(draft_of("all.yaml").config().expect) == 6
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_and_configs_exist(page):
+    text = page.read_text(encoding="utf-8")
+    links = [page.parent / link for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", text)]
+    configs = [ROOT / path for path in re.findall(r"configs/[\w-]+\.yaml", text)]
+    assert [path for path in links + configs if not path.exists()] == []
