@@ -1,17 +1,20 @@
 """The manual stays true to the product."""
 
 import re
+import shlex
 import typing
 from pathlib import Path
 
 import msgspec
 import pytest
 
+from nncli.cli.app import run
 from nncli.config import limits, schema
 from nncli.config.draft import draft_of
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+GUIDE = [f"docs/guide/{page.name}" for page in sorted(ROOT.glob("docs/guide/*.md"))]
 REFERENCE = (ROOT / "docs/config.md").read_text(encoding="utf-8")
 SECTIONS = ("Config", "Init", "Stop", "Jitter", "Association", "Prune", "Grow", "Compare")
 
@@ -41,3 +44,13 @@ def test_links_and_configs_exist(page):
     links = [page.parent / link for link in re.findall(r"\]\((?!https?:|#)([^)#]+)", text)]
     configs = [ROOT / path for path in re.findall(r"configs/[\w-]+\.yaml", text)]
     assert [path for path in links + configs if not path.exists()] == []
+
+
+@pytest.mark.parametrize("name", ["README.md", "docs/guide.md", *GUIDE])
+def test_the_commands_on_a_page_run(name):
+    assert run(["init"]) == 0
+    text = (ROOT / name).read_text(encoding="utf-8")
+    for line in re.findall(r"^nncli (.*)", text, re.M):
+        words = shlex.split(line, comments=True)
+        quick = ["--no-plots"] * (words[0] in ("train", "compare"))
+        assert run([*words, *quick]) == 0, line

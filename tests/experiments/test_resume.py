@@ -103,7 +103,12 @@ def test_a_resumed_comparison_repeats_no_trial(monkeypatch):
             if done >= 20:
                 signal.raise_signal(signal.SIGINT)
 
-    config = {"rule": "bfgs", "epochs": 50, "dataset": "sine", "compare": {"hidden": "1,2,3", "folds": 5}}
+    config = {
+        "rule": "bfgs",
+        "epochs": 50,
+        "dataset": "sine",
+        "compare": {"hidden": "1,2,3", "folds": 5},
+    }
     unbroken = nncli.compare(config, plots=False)
     with pytest.raises(Stopped) as stop:
         nncli.compare(config, plots=False, watcher=Impatient())
