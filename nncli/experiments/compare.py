@@ -21,7 +21,7 @@ from nncli.experiments.ledger import Ledger
 from nncli.experiments.options import Options
 from nncli.experiments.plan import Plan
 from nncli.experiments.training import rehearse
-from nncli.experiments.trials import Stock
+from nncli.experiments.trials import Stock, Task
 from nncli.experiments.tuning import tuned
 from nncli.report import painter, pictures
 from nncli.report.watch import Watcher
@@ -128,20 +128,7 @@ def carry_on(
         try:
             with signals.deferred() as pause, crew_of(stock, options, pause, client) as crew:
                 plans = tuned(contest.plans, crew)
-                criterion = contest.by if contest.by in CRITERIA else None
-                tasks = (
-                    stock.task(
-                        plan,
-                        place,
-                        seeds=contest.seeds,
-                        folds=contest.folds,
-                        fold=fold,
-                        criterion=criterion,
-                    )
-                    for place, plan in enumerate(plans)
-                    for fold in (range(contest.folds) if contest.folds else [None])
-                )
-                ledger.complete(crew, "Trials", tasks)
+                ledger.complete(crew, "Trials", _tasks(contest, plans, stock))
         finally:
             clock()
             options.watcher.end()
@@ -151,11 +138,9 @@ def carry_on(
             candidate["decay"] = plan.config.decay  # `auto` may give each its own
         chosen, metrics["recommendation"] = ranking.recommend(contest, metrics["candidates"])
         seeds = [ranking.best_seed(contest, rows) for rows in groups]
-        refit = (
-            {}
-            if chosen is None
-            else _refit(folder, plans[chosen], seeds[chosen], stock, metrics, options)
-        )
+        refit: dict[str, Any] = {}
+        if chosen is not None:
+            refit = _refit(folder, plans[chosen], seeds[chosen], stock, metrics, options)
     except signals.Stopped as stop:
         stop.run = save_metrics(folder, metrics | {"status": "interrupted"})
         raise
@@ -177,6 +162,14 @@ def carry_on(
     return run
 
 
+def _tasks(contest: Contest, plans: list[Plan], stock: Stock) -> Iterator[Task]:
+    criterion = contest.by if contest.by in CRITERIA else None
+    shared = {"seeds": contest.seeds, "folds": contest.folds, "criterion": criterion}
+    for place, plan in enumerate(plans):
+        for fold in range(contest.folds) if contest.folds else [None]:
+            yield stock.task(plan, place, fold=fold, **shared)
+
+
 def _standings(contest: Contest, groups: list[ranking.Rows]) -> dict[str, Any]:
     candidates = [
         ranking.standing(contest, *each) for each in zip(contest.settings, groups, strict=True)
@@ -189,15 +182,11 @@ def _standings(contest: Contest, groups: list[ranking.Rows]) -> dict[str, Any]:
     }
 
 
-def _seeded(plan: Plan, seed: int) -> Plan:
-    return replace(plan, config=structs.replace(plan.config, seed=seed))
-
-
 def _refit(
     parent: Path, plan: Plan, seed: int, stock: Stock, metrics: dict[str, Any], options: Options
 ) -> dict[str, Any]:
     """Train the winner on all the training rows. It alone is scored on the test rows."""
-    folder, plan = parent / "best", _seeded(plan, seed)
+    folder, plan = parent / "best", replace(plan, config=structs.replace(plan.config, seed=seed))
     quiet = replace(options, watcher=Watcher(), check=False)
     if state := runs.read_state(folder):  # an earlier refit was stopped
         with runs.held(folder):

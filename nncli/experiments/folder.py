@@ -16,7 +16,7 @@ import numpy as np
 
 from nncli.config.draft import IN_MEMORY, to_yaml
 from nncli.config.schema import Config
-from nncli.experiments.plan import Plan
+from nncli.experiments.plan import Plan, choices
 from nncli.experiments.provenance import fingerprint
 from nncli.messages import counted
 from nncli.store import files, runs
@@ -67,7 +67,7 @@ def heading(plans: list[Plan], source: str | None, load_seconds: float) -> dict[
             **fingerprint(plans),
         },
         "seconds": {"load": load_seconds, "train": 0.0},
-        "choices": [c for c in plan.choices if all(c in each.choices for each in plans)],
+        "choices": choices(plans),
         "notes": [note._asdict() for note in notes],
         "source": source and str(Path(source).absolute()),
         "versions": {

@@ -12,8 +12,6 @@ from nncli.experiments.trials import Key, Task, Trial
 from nncli.messages import UserError
 from nncli.store import files, runs
 
-_WORDS = {"true": True, "false": False, "": None}
-
 
 class Ledger:
     def __init__(self, folder: Path, settings: list[dict[str, Any]]) -> None:
@@ -24,9 +22,7 @@ class Ledger:
             for cells in runs.read_rows(self._path):
                 key = (int(cells["candidate"]), _value("fold", cells["fold"]), int(cells["seed"]))
                 names = list(cells)[list(cells).index("status") :]
-                self.rows[key] = {
-                    n: _value(n, cells[n]) for n in names if cells[n] or n == "solved"
-                }
+                self.rows[key] = {name: _value(name, cells[name]) for name in names}
         except (KeyError, ValueError, TypeError) as error:
             problem = f"{self._path} is damaged ({error})"
             raise UserError(f"{problem}. Delete it, and resume will repeat the trials.") from None
@@ -74,6 +70,10 @@ def _cell(value: Any) -> Any:
 
 
 def _value(column: str, cell: str) -> Any:
-    if cell in _WORDS or column in ("status", "stop_reason"):
-        return _WORDS.get(cell, cell)
-    return int(cell) if column in ("fold", "epochs", "weights") else float(cell)
+    if column in ("status", "stop_reason"):
+        return cell
+    if column == "solved":
+        return cell == "true" if cell else None
+    if column in ("fold", "epochs", "weights"):
+        return int(cell) if cell else None
+    return float(cell or "nan")

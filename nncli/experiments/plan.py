@@ -21,6 +21,8 @@ from nncli.store import model as models
 from nncli.store import runs
 
 VALIDATION_SHARE = 0.15
+# Defaults that go without saying.
+_USUAL = {"gain": 1, "bias": True, "momentum": 0, "decay": 0, "restarts": 1, "precision": "float64"}
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,8 @@ class Plan:
     dataset: Dataset
     form: Form
     origin: models.Model | None  # the model that `init.from` names
-    choices: list[str]
+    choices: list[str]  # what was decided for the user, in sentences
+    defaults: dict[str, str]  # the settings that the user left open
     notes: list[Note]
 
     @property
@@ -92,8 +95,8 @@ def make_plan(written: Config, dataset: Dataset, runs_dir: Any = None) -> Plan:
         config = replace(config, activation=None)
     bipolar = dataset.bipolar and config.output in ("tanh", "linear")
     form = Form(str(config.precision), one_hot, bipolar)
-    choices = [*dataset.choices, *_chosen(written, config)]
-    plan = Plan(config, dataset, form, origin, choices, dataset.notes + notes)
+    left_open = _left_open(written, config)
+    plan = Plan(config, dataset, form, origin, dataset.choices, left_open, dataset.notes + notes)
     check_plan(plan)
     return plan
 
@@ -171,31 +174,29 @@ def _sections_filled(config: Config, dataset: Dataset) -> Config:
     return replace(config, **sections)
 
 
-def _chosen(written: Config, config: Config) -> list[str]:
-    """The settings that the user left open, as the overrides that would set them."""
-    values = msgspec.to_builtins(replace(config, dataset=None))
-    dull = {
-        "gain": 1.0,
-        "bias": True,
-        "momentum": 0.0,
-        "decay": 0.0,
-        "restarts": 1,
-        "precision": "float64",
-    }
-    if config.epochs == 0:  # nothing is learnt, so how is of no interest
-        values = {key: values[key] for key in values if key not in (*USERS, "rule", "stop")}
-    words = []
-    for key, value in values.items():
-        given = getattr(written, key) if key != "topology" else written.topology or written.hidden
-        if (
-            key == "dataset"
-            or dull.get(key) == value
-            or (given is not None and not isinstance(value, dict))
-        ):
+def _left_open(written: Config, config: Config) -> dict[str, str]:
+    """The settings that the user did not give, as the overrides that would set them."""
+    given = msgspec.to_builtins(replace(written, dataset=None))
+    unsaid = {"dataset", "expect", "compare", "class_weight"}
+    unsaid |= {"topology"} if written.hidden is not None else set()
+    unsaid |= {*USERS, "rule", "stop"} if config.epochs == 0 else set()  # nothing is learnt
+    chosen: dict[str, Any] = {}
+    for key, value in msgspec.to_builtins(replace(config, dataset=None)).items():
+        if key in unsaid or _USUAL.get(key) == value:
             continue
-        if not isinstance(value, dict):
-            words.append(f"{key}={str(value).lower().replace(' ', '')}")
-        elif key not in ("expect", "compare", "class_weight"):
-            own = msgspec.to_builtins(given) or {}
-            words += [f"{key}.{inner}={item}" for inner, item in value.items() if inner not in own]
-    return [f"Defaults: {' '.join(words)}"] if words else []
+        if isinstance(value, dict):
+            chosen |= {f"{key}.{k}": v for k, v in value.items() if k not in given.get(key, ())}
+        elif key not in given:
+            chosen[key] = value
+    return {key: str(value).lower().replace(" ", "") for key, value in chosen.items()}
+
+
+def choices(plans: list[Plan]) -> list[str]:
+    """What was chosen for the user, leaving out that on which the plans differ."""
+    shared = [each for each in plans[0].choices if all(each in plan.choices for plan in plans)]
+    values: dict[str, set[str]] = {}
+    for plan in plans:
+        for key, value in plan.defaults.items():
+            values.setdefault(key, set()).add(value)
+    words = [f"{key}={each.pop()}" for key, each in values.items() if len(each) == 1]
+    return shared + [f"Defaults: {' '.join(words)}"] * bool(words)

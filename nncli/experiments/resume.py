@@ -92,9 +92,8 @@ def _with_epochs(folder: Path, plan: Plan, epochs: int, state: dict[str, Any] | 
             f"{folder} is part of the way through its restarts. Resume it as it is first."
         )
     config = structs.replace(plan.config, epochs=epochs)
-    if (
-        state and config.restarts != 1
-    ):  # another restart might win now, so the config names this one
+    if state and config.restarts != 1:
+        # With more epochs another restart might win, so the config must name this one.
         tell("Only the restart that won is trained further.")
         config = structs.replace(config, seed=int(state["seed"]), restarts=1)
     return make_plan(config, plan.dataset)

@@ -72,7 +72,7 @@ def train(
         rehearse(setup)
     del setup  # its patterns may be large, and the stock decides how long to keep them
     folder = runs.claim(runs.runs_folder(runs_dir), str(written.name))
-    options.watcher.begin(plan.config, about(plan), plan.choices)
+    options.watcher.begin(plan.config, about(plan), metrics["choices"])
     with begun(folder, plan.config, plan, metrics):
         return carry_on(folder, plan, stock, metrics, options)
 

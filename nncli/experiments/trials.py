@@ -60,7 +60,7 @@ class Stock:
 
     def task(self, plan: Plan, candidate: int = 0, **details: Any) -> Task:
         bare: Any = None
-        light = replace(plan, dataset=bare, choices=[], notes=[])
+        light = replace(plan, dataset=bare, choices=[], defaults={}, notes=[])
         return Task(light, self._places[plan.dataset], candidate, **details)
 
     def set_up(self, task: Task, seed: int) -> Setup:
@@ -103,7 +103,8 @@ def merit(row: dict[str, Any]) -> tuple[float, float]:
     if row["status"] == "diverged":
         return math.inf, math.inf
     size = row["weights"] if row["solved"] else math.inf
-    return row.get("validation_loss", size), row["objective"]
+    loss = row.get("validation_loss", math.nan)
+    return size if math.isnan(loss) else loss, row["objective"]
 
 
 def run_task(stock: Stock, task: Task, jobs: int = 1) -> list[Trial]:
@@ -144,9 +145,8 @@ def _fitted(
         group = seeds[first : first + LANES]
         setup = stock.set_up(task, group[0])
         if _side_by_side(task, stock, len(group)):
-            finish(
-                fit := Fit(task.plan.config, setup.lesson, [setup.start(seed) for seed in group])
-            )
+            fit = Fit(task.plan.config, setup.lesson, [setup.start(seed) for seed in group])
+            finish(fit)
             yield from ((setup, outcome_of(fit, lane)) for lane in range(len(group)))
             continue
         for seed in group:

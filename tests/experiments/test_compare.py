@@ -132,3 +132,11 @@ def test_a_varied_limit_is_not_mixed_up_with_the_epochs_taken():
     trials = pd.read_csv(run.folder / "trials.csv")
     assert list(trials["epoch_limit"].unique()) == [10, 9000]
     assert trials["epochs"].max() < 9000
+
+
+def test_the_defaults_that_the_candidates_share_are_told():
+    told = compare(
+        {"dataset": "xor", "epochs": 5}, hidden="0,2", vary={"rule": "adam,backprop"}
+    ).metrics["choices"][-1]
+    assert "activation=sigmoid" in told
+    assert "eta=" not in told

@@ -97,7 +97,8 @@ def test_epochs_is_the_new_total():
         nncli.resume("latest", epochs=9)
 
 
-def test_a_resumed_comparison_repeats_no_trial(monkeypatch):
+@pytest.mark.parametrize("judge", [{"folds": 5}, {"by": "aic", "seeds": 25}])
+def test_a_resumed_comparison_repeats_no_trial(monkeypatch, judge):
     class Impatient(Watcher):
         def trials(self, what, done, total):
             if done >= 20:
@@ -107,7 +108,7 @@ def test_a_resumed_comparison_repeats_no_trial(monkeypatch):
         "rule": "bfgs",
         "epochs": 50,
         "dataset": "sine",
-        "compare": {"hidden": "1,2,3", "folds": 5},
+        "compare": {"hidden": "3,2,1"} | judge,
     }
     unbroken = nncli.compare(config, plots=False)
     with pytest.raises(Stopped) as stop:
