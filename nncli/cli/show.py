@@ -8,7 +8,6 @@ from typer import Option
 from nncli.cli import options
 from nncli.cli.experiment import present
 from nncli.cli.output import err, out, print_json, print_paths
-from nncli.messages import UserError
 from nncli.report.terminal import Line
 
 _FRAMES = 40
@@ -59,11 +58,7 @@ def _in_full(folder: Path, metrics: dict[str, Any]) -> None:
 
     saved = folder / "best" if "candidates" in metrics else folder
     extra = weights(read_model(saved)) if (saved / "model.json").exists() else []
-    try:
-        blocks, notes = summary.summary(metrics, out.is_terminal, extra), summary.notes(metrics)
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        problem = f"{folder / 'metrics.json'} is damaged ({error!r})"
-        raise UserError(f"{problem}. Train again from config.yaml.") from None
+    blocks, notes = summary.of_saved(metrics, out.is_terminal, extra)
     out.show(blocks)
     err.show(notes)
 

@@ -3,6 +3,7 @@
 import hashlib
 import io
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -81,7 +82,7 @@ class Dataset:
             for each in self.plain.outputs
         )
 
-    @property
+    @cached_property
     def digest(self) -> str:
         """SHA-256 of the values in use, and so the same however the file was saved."""
         labels = [each.categories for each in self.plain.inputs]
@@ -91,7 +92,7 @@ class Dataset:
         digest.update(self.t.ravel().data)
         return digest.hexdigest()
 
-    @property
+    @cached_property
     def split_digest(self) -> str:
         """SHA-256 of which rows train, validate and test, and which stay together."""
         parts = self.train, self.validation, self.test, self.splitter.bundles

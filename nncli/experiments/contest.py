@@ -15,6 +15,7 @@ from nncli.experiments import defaults, grid
 from nncli.experiments.plan import VALIDATION_SHARE, Plan, dataset_key, load_dataset, make_plan
 from nncli.experiments.provenance import seen_rows
 from nncli.messages import UserError
+from nncli.report.standings import label
 
 DEFAULT_SEEDS = 5
 
@@ -55,8 +56,7 @@ def make_contest(draft: Draft, runs_dir: Any) -> Contest:
     given = written.compare or Compare()
 
     def planned(settings: dict[str, Any], validation: bool = False) -> Plan:
-        words = " ".join(f"{key}={grid.spelt(key, value)}" for key, value in settings.items())
-        candidate = draft.overridden(settings, place=words)
+        candidate = draft.overridden(settings, place=label(settings))
         with candidate.located():
             config = structs.replace(candidate.config(), compare=None, expect=None)
             key = dataset_key(config)

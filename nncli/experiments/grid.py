@@ -5,13 +5,12 @@ import math
 import re
 from typing import Any
 
-import msgspec
-
 from nncli.config import document
 from nncli.config.document import key_of
 from nncli.config.limits import MAX_TRIALS
 from nncli.config.schema import Compare
 from nncli.messages import UserError
+from nncli.report.standings import setting
 from nncli.store.files import as_text_cell
 
 _RANGE = re.compile(r"(-?\d{1,18})\s*\.\.\s*(-?\d{1,18})")
@@ -46,18 +45,11 @@ def check_count(trials: int) -> None:
         raise UserError(f"{problem}. Use fewer values, seeds or folds.")
 
 
-def spelt(key: str, value: Any) -> str:
-    """A setting's value as one would type it."""
-    if key == "hidden":
-        return "x".join(map(str, value)) or "0"
-    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
-
-
 def cells(settings: dict[str, Any]) -> dict[str, str]:
     """A candidate's cells in trials.csv, where `epochs` is the number that a trial took."""
     headers = {"epochs": "epoch_limit"}
     return {
-        headers.get(key, key): as_text_cell(spelt(key, value)) for key, value in settings.items()
+        headers.get(key, key): as_text_cell(setting(key, value)) for key, value in settings.items()
     }
 
 

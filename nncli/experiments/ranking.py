@@ -7,14 +7,12 @@ from typing import Any
 
 from nncli.analysis.criteria import CRITERIA
 from nncli.analysis.scores import HIGHER_IS_BETTER
-from nncli.experiments import grid
 from nncli.experiments.contest import Contest
 from nncli.experiments.trials import Key, merit
+from nncli.report.standings import JUDGED_ON, label
 
 Rows = dict[Key, dict[str, Any]]
 Candidate = dict[str, Any]
-
-_JUDGED_ON = {"cv": "cross-validated", "validation": "validation", "train": "training"}
 
 
 def by_candidate(contest: Contest, rows: Rows) -> list[Rows]:
@@ -104,15 +102,14 @@ def _reason(contest: Contest, chosen: Candidate, best: Candidate, has_smaller: b
 
 
 def _label(candidate: Candidate) -> str:
-    settings = candidate["settings"].items()
-    return " ".join(f"{key}={grid.spelt(key, value)}" for key, value in settings) or "This network"
+    return label(candidate["settings"]) or "This network"
 
 
 def _score_name(contest: Contest) -> str:
     return (
         contest.by.upper()
         if contest.by in CRITERIA
-        else f"{_JUDGED_ON[contest.by]} {contest.metric}"
+        else f"{JUDGED_ON[contest.by]} {contest.metric}"
     )
 
 

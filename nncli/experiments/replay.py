@@ -97,10 +97,13 @@ def path(setup: Setup, seed: int) -> np.ndarray | None:
 
 def frames(folder: Path, count: int) -> tuple[Dataset, list[tuple[int, float, Model]]]:
     """A run's model and loss at up to `count` epochs, closer together at first."""
+    from nncli.report.animation import check_drawable
+
     metrics = runs.read_metrics(folder)
     plan = saved_plan(folder, metrics)
     if "seed" not in metrics:
         raise UserError(f"{folder} has not trained yet. Use 'nncli resume' first.")
+    check_drawable(plan.dataset)  # before training again, which may take long
     setup = set_up(plan, plan.dataset.split(plan.form), metrics["seed"])
     training, seen = Training(setup, metrics["seed"]), []
     for epoch in np.unique(np.round(metrics["epochs"] * np.linspace(0, 1, count) ** 2)).astype(int):

@@ -7,7 +7,6 @@ from typing import Any
 
 import jinja2
 
-from nncli.messages import UserError
 from nncli.report import summary
 from nncli.report.terminal import Table, literal
 from nncli.store import files, runs
@@ -49,11 +48,7 @@ def write_page(folder: Path) -> Path:
 
 def _part(folder: Path) -> dict[str, Any]:
     metrics, config = runs.read_metrics(folder), folder / "config.yaml"
-    try:
-        blocks, notes = summary.summary(metrics)[:-1], summary.notes(metrics)
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
-        problem = f"{folder / 'metrics.json'} is damaged ({error!r})"
-        raise UserError(f"{problem}. Train again from config.yaml.") from None
+    (*blocks, _saved_in), notes = summary.of_saved(metrics)
     tables = (block for block in blocks if isinstance(block, Table))
     plots = {folder / f"{name}.png": words for name, words in _PLOTS.items()}
     return {

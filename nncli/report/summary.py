@@ -2,9 +2,10 @@
 
 import itertools
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from nncli.messages import counted
+from nncli.messages import UserError, counted
 from nncli.report import numbers, patterns, scorecard, standings
 from nncli.report.terminal import Block, Line, Table
 
@@ -37,6 +38,17 @@ def summary(metrics: Metrics, brief: bool = False, extra: Sequence[Block] = ()) 
         ]
     saved = Line(f"Saved in {metrics['run']}", wraps=False)
     return _spaced([*sections, _left_out(metrics, brief), extra, _claims(metrics), [saved]])
+
+
+def of_saved(
+    metrics: Metrics, brief: bool = False, extra: Sequence[Block] = ()
+) -> tuple[list[Block], list[Block]]:
+    """The summary and the notes of metrics that were read from a file, which may be damaged."""
+    try:
+        return summary(metrics, brief, extra), notes(metrics)
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        problem = f"{Path(metrics['run'], 'metrics.json')} is damaged ({error!r})"
+        raise UserError(f"{problem}. Train again from config.yaml.") from None
 
 
 def evaluation(scores: Metrics) -> list[Block]:

@@ -4,11 +4,13 @@ from typing import Any
 
 import numpy as np
 
+from nncli.analysis.criteria import CRITERIA
 from nncli.data.dataset import Dataset
 from nncli.messages import counted
 from nncli.report.pictures import views
 from nncli.report.pictures.evidence import drawable, is_sound
 from nncli.report.plots.shapes import Picture, Scores
+from nncli.report.standings import JUDGED_ON, label
 from nncli.report.standings import setting as spelt
 from nncli.store.model import Model
 
@@ -16,7 +18,6 @@ Settings = dict[str, Any]
 
 _LINES, _OVERLAID = 6, 4
 _CAPTION = 26  # letters, beyond which a panel is named by its values alone
-_CRITERIA = ("aic", "bic", "nic")
 
 
 def comparison_pictures(
@@ -27,10 +28,6 @@ def comparison_pictures(
         return []
     with np.errstate(all="ignore"):
         return [*_fits(metrics, dataset, models), _scores(metrics), *_heat_map(metrics)]
-
-
-def _label(settings: Settings, keys: list[str]) -> str:
-    return " ".join(f"{key}={spelt(key, settings[key])}" for key in keys)
 
 
 def _values(settings: Settings, keys: list[str]) -> str:
@@ -65,7 +62,7 @@ def _metric(metrics: dict[str, Any]) -> str:
 def _scores(metrics: dict[str, Any]) -> Picture:
     """The first setting runs across, with a line for each choice of the others if they are few."""
     candidates, keys, by = metrics["candidates"], _varied(metrics), metrics["by"]
-    groups = [_label(each["settings"], keys[1:]) for each in candidates]
+    groups = [label(each["settings"], keys[1:]) for each in candidates]
     if keys and len(set(groups)) <= _LINES:
         setting, (values, ordered) = _name(keys[0]), _axis(metrics, keys[0])
         spots = [spelt(keys[0], each["settings"][keys[0]]) for each in candidates]
@@ -86,7 +83,7 @@ def _scores(metrics: dict[str, Any]) -> Picture:
         return cells
 
     held_out = by in ("cv", "validation")
-    judged = {"cv": "cross-validated", "validation": "validation", "train": "training"}.get(by, "")
+    judged = JUDGED_ON.get(by, "")
     lines = [
         Scores(name or judged or by.upper(), *cells)
         for name, cells in zip(names, table("score"), strict=True)
@@ -106,7 +103,7 @@ def _scores(metrics: dict[str, Any]) -> Picture:
         "ordered": ordered,
         "lines": lines,
         "metric": _metric(metrics),
-        "logarithmic": not metrics["higher_is_better"] and by not in _CRITERIA,
+        "logarithmic": not metrics["higher_is_better"] and by not in CRITERIA,
         "remark": _remark(metrics, judged if len(names) > 1 else ""),
         "chosen": None
         if chosen is None
@@ -165,8 +162,8 @@ def _fits(
 ) -> list[Picture]:
     """What the candidates have learnt of the first target."""
     keys, dimensions = _varied(metrics), views.dimensions(dataset)
-    wordy = any(len(_label(settings, keys)) > _CAPTION for settings, _ in models)
-    caption = _values if wordy else _label
+    wordy = any(len(label(settings, keys)) > _CAPTION for settings, _ in models)
+    caption = _values if wordy else label
     sound = {caption(settings, keys): model for settings, model in models if is_sound(model)}
     if not sound or dimensions is None or dataset.task is None:
         return []
